@@ -1,0 +1,1 @@
+"""Choose a linear model from a table."""

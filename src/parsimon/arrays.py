@@ -1,0 +1,30 @@
+"""Array types, and the guard against arrays that cannot fit in memory."""
+
+import os
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from parsimon.errors import DataError
+
+Floats = NDArray[np.floating[Any]]
+Integers = NDArray[np.integer[Any]]
+Mask = NDArray[np.bool_]
+
+
+@cache
+def _machine_memory() -> float:
+    if not hasattr(os, "sysconf"):
+        return float("inf")
+    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+
+
+def require_memory(numbers: float, what: str, way_out: str) -> None:
+    """Refuse at once a job whose float64 `numbers` would take over half of the memory."""
+    if 8 * numbers > _machine_memory() / 2:
+        raise DataError(
+            f"{what} would need {8 * numbers / 1e9:,.1f} GB, more than half of this machine's "
+            f"{_machine_memory() / 1e9:,.1f} GB. {way_out}"
+        )

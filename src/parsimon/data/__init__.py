@@ -1,0 +1,1 @@
+"""Files to frames, formulas to terms, and frames to matrices."""

@@ -1,0 +1,1 @@
+"""What people read: summaries, step traces, plots and the HTML page."""

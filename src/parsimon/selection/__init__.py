@@ -1,0 +1,1 @@
+"""Criteria, folds, the cross-validation driver and the choice of a point on a path."""
