@@ -1,0 +1,152 @@
+"""From data to a model: encode, solve the path, score it, choose a point."""
+
+import time
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from parsimon.arrays import require_memory
+from parsimon.data.dataset import prepare
+from parsimon.errors import DataError, listing
+from parsimon.families import GAUSSIAN
+from parsimon.intervals import residual_quantiles
+from parsimon.methods.base import Method, SelectingMethod
+from parsimon.model import Model, plain_options
+from parsimon.path import Grid, Path
+from parsimon.problem import Problem
+from parsimon.run import Run, running
+from parsimon.selection.choice import VALIDATED, choose
+from parsimon.selection.samples import Sample, Splits
+from parsimon.selection.validation import Validation, cross_validate
+
+QUICK_SECONDS = 0.002
+"""Solves quicker than this mostly hold the interpreter's lock, so threads would slow them."""
+
+
+def fit(method: Method, data: Any, y: Any = None, weights: Any = None, groups: Any = None) -> Model:
+    """Fit a method to a table, or to X and y."""
+    method.check()
+    with running(method.n_jobs) as run:
+        sample = sample_for(method, data, y, weights, groups, run)
+        with sample.locating_bad_values():
+            return fit_sample(method, sample, run)
+
+
+def sample_for(method: Method, data: Any, y: Any, weights: Any, groups: Any, run: Run) -> Sample:
+    """Encode the input as `method` asks."""
+    family = method.distribution()
+    dataset = prepare(
+        method.formula,
+        data,
+        y,
+        weights=weights,
+        groups=groups,
+        missing=method.missing,
+        fit_intercept=method.fit_intercept,
+        family=family.name,
+        allow_sparse=method.takes_sparse(),
+    )
+    sample = Sample.of(dataset, family, run.jobs)
+    if sample.problem.sparse and not (method.takes_sparse() or sample.problem.tall):
+        n, p = dataset.matrix.shape
+        what = f"{method.title} makes the sparse matrix dense, which"
+        require_memory(2 * n * p, what, "Use the lasso, ridge, PLS or forward selection.")
+        sample.problem = replace(sample.problem, source=sample.problem.rows.densified(), memo={})
+    return sample
+
+
+def fit_sample(method: Method, sample: Sample, run: Run, splits: Splits | None = None) -> Model:
+    """Fit to encoded rows. `splits`, if given, stand in for the method's `cv`."""
+    problem, names = sample.problem, sample.encoding.response_names
+    if len(names) > 1 and not (method.takes_several_responses and problem.family is GAUSSIAN):
+        raise DataError(
+            f"{method.title} takes one response, but there are {len(names)}: {listing(names)}. "
+            "Fit them one at a time, or use least squares, ridge, PCR or PLS."
+        )
+    rule = method.rule(problem)
+    if rule not in VALIDATED or method.scores_itself(rule):
+        splits = None
+    elif splits is None or rule == "loo":
+        assert isinstance(method, SelectingMethod)
+        splits = sample.splits("loo" if rule == "loo" else method.cv, method.seed())
+    grid: Grid | None = None
+    while True:
+        path = _scored_path(method, problem, grid, splits, rule, run)
+        if path.chosen is not None or rule is None or method.pinned():
+            break
+        grid = method.extend(problem, path, choose(path, "cv" if rule == "1se" else rule, {}))
+        if grid is None:
+            break
+    point = choose(path, rule, method.pinned()) if path.chosen is None else path.chosen
+    notes = [*sample.dataset.notes, *_degenerate_notes(problem, path, rule), *path.notes]
+    return Model(
+        method.name,
+        method.title,
+        plain_options(method.options()),
+        sample.encoding,
+        problem.family,
+        path,
+        point,
+        None if method.pinned() and len(path.grid) == len(method.pinned()) else rule,
+        tuple(notes),
+    )
+
+
+def _scored_path(
+    method: Method,
+    problem: Problem,
+    grid: Grid | None,
+    splits: Splits | None,
+    rule: str | None,
+    run: Run,
+) -> Path:
+    started = time.monotonic()
+    path = method.solve(problem, grid, run if splits is None else replace(run, share=run.share / 3))
+    path.criteria = problem.criteria
+    path.details["loss_floor"] = path.criteria.floor / problem.weight
+    if splits is not None:
+        assert isinstance(method, SelectingMethod)
+        if time.monotonic() - started < QUICK_SECONDS:
+            run = replace(run, jobs=1)
+        validation = cross_validate(
+            splits, lambda part, inner: method.solve(part, path.grid, inner), method.scoring, run
+        )
+        _record(path, validation, rule, method.scoring)
+    return path
+
+
+def _record(path: Path, validation: Validation, rule: str | None, scoring: str) -> None:
+    loss = 1 - validation.loss if scoring == "auc" else validation.loss
+    if rule == "loo":
+        path.measures["loo"] = loss
+    path.measures |= {"cv": loss, "cv_se": validation.standard_error}
+    path.details |= {"scoring": scoring, "folds": len(validation.scores)}
+    if (residuals := validation.residuals) is not None:
+        path.details |= residual_quantiles(residuals)
+    from_folds = dict.fromkeys(note for score in validation.scores for note in score.notes)
+    path.notes += [f"In cross-validation: {note}" for note in from_folds if note not in path.notes][
+        :3
+    ]
+
+
+def _degenerate_notes(problem: Problem, path: Path, rule: str | None) -> list[str]:
+    """What the user should know about constant and dependent columns, whatever the method."""
+    names, notes = problem.layout.names, []
+    constant = problem.norm[: problem.p] == 0
+    if not problem.norm[problem.p :].all():
+        notes.append("The response is constant, so no predictor can explain anything.")
+    if constant.any():
+        shown = listing([names[j] for j in np.flatnonzero(constant)])
+        notes.append(f"Constant, and so given a coefficient of zero: {shown}.")
+    full = None if problem.criteria.wide else problem.full_model
+    if full is not None and (aliased := np.flatnonzero(full.aliased & ~constant)).size:
+        effect = "left out" if "aliased" in path.details else "interchangeable with them"
+        shown = listing([names[j] for j in aliased])
+        notes.append(f"Aliased (exact combinations of earlier columns), and so {effect}: {shown}.")
+    if problem.criteria.wide and rule in ("aic", "bic", "adjr2", "gcv"):
+        notes.append(
+            f"With no more rows than columns, select={rule!r} tends to pick a model that fits the "
+            "noise. Prefer 'cv' or 'ebic'."
+        )
+    return notes

@@ -1,0 +1,1 @@
+"""Methods that regress on a few linear combinations of the predictors."""

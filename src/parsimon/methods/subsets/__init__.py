@@ -1,0 +1,1 @@
+"""Methods that choose some of the terms and fit them without shrinkage."""

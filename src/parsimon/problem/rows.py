@@ -1,0 +1,236 @@
+"""The rows of a problem, read in blocks so that the user's matrix is never copied whole."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from threading import Lock
+from typing import Any, Self
+
+import numpy as np
+
+from parsimon.arrays import Floats, Integers
+from parsimon.kernels import rows as kernels
+from parsimon.lazy import lazy
+from parsimon.problem.moments import Margins, Moments, lost_digits
+from parsimon.threads import checkpoint, parallel_map, spans
+
+THREADED_CELLS = 500_000
+"""A pass over fewer numbers than this is done before threads could start."""
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """The rows `index` of a dense matrix, with their responses, weights and offsets."""
+
+    matrix: Any
+    index: Integers
+    response: Floats
+    weights: Floats
+    offset: Floats | None = None
+    _shared: dict[str, Any] = field(default_factory=dict)
+
+    sparse = False
+
+    @classmethod
+    def of(
+        cls, matrix: Any, response: Floats, weights: Floats | None, offset: Floats | None
+    ) -> Self:
+        if matrix.dtype not in (np.float64, np.float32):
+            matrix = matrix.astype(np.float64)
+        # One kind of array, read-only, means one compiled version of each kernel.
+        matrix = matrix.view()
+        matrix.flags.writeable = False
+        count = len(matrix)
+        weights = np.ones(count) if weights is None else np.array(weights, dtype=np.float64)
+        return cls(matrix, np.arange(count), response, weights, offset)
+
+    def __len__(self) -> int:
+        return len(self.index)
+
+    @property
+    def width(self) -> int:
+        return self.matrix.shape[1]
+
+    @lazy
+    def roots(self) -> Floats:
+        """Square roots of the weights, scaled so that their squares sum to one."""
+        return np.sqrt(self.weights / self.weights.sum())
+
+    @property
+    def column_major(self) -> bool:
+        return self.width > 1 and abs(self.matrix.strides[0]) < abs(self.matrix.strides[1])
+
+    def take(self, positions: Integers | slice) -> Self:
+        return replace(
+            self,
+            index=np.ascontiguousarray(self.index[positions]),
+            response=self.response[positions],
+            weights=np.ascontiguousarray(self.weights[positions]),
+            offset=None if self.offset is None else self.offset[positions],
+        )
+
+    def blocks(self, width: int, least: int = 1024) -> Iterator[tuple[slice, Self]]:
+        """Consecutive pieces, each small enough to stay in cache at this `width`."""
+        for span in spans(len(self), _block_count(len(self), width, least)):
+            checkpoint()
+            yield span, self.take(span)
+
+    def empty(self, width: int, dtype: type = np.float64) -> Floats:
+        """An array that `gather` can fill."""
+        return np.empty((len(self), width), dtype, order="F" if self.column_major else "C")
+
+    def gather(
+        self,
+        columns: Integers,
+        centre: Floats | None = None,
+        scale: Floats | None = None,
+        roots: Floats | None = None,
+        out: Floats | None = None,
+    ) -> Floats:
+        """Dense `(X[:, columns] - centre) * scale * roots[:, None]`, in the left part of `out`."""
+        out = self.empty(len(columns)) if out is None else out
+        if len(columns):
+            self._fill(
+                columns,
+                np.zeros(len(columns)) if centre is None else centre,
+                np.ones(len(columns)) if scale is None else scale,
+                np.ones(len(self)) if roots is None else roots,
+                out,
+            )
+        return out
+
+    def _fill(
+        self, columns: Integers, centre: Floats, scale: Floats, roots: Floats, out: Floats
+    ) -> None:
+        if self.column_major:
+            kernels.gather_down(self.matrix.T, self.index, columns, centre, scale, roots, out.T)
+        else:
+            kernels.gather(self.matrix, self.index, columns, centre, scale, roots, out)
+
+    def joined(self, origin: Floats) -> Floats:
+        """Predictors and responses less `origin`, then ones, all times the root of the weight."""
+        p, roots = self.width, np.sqrt(self.weights)
+        block = self.gather(np.arange(p), origin[:p], None, roots, self.empty(len(origin) + 1))
+        block[:, p:-1] = (self.response - origin[p:]) * roots[:, None]
+        block[:, -1] = roots
+        return block
+
+    def multiply(self, columns: Integers, values: Floats) -> Floats:
+        """`values @ X[:, columns].T`: a row for each row of `values`."""
+        out = np.empty((len(values), len(self)))
+        for span, block in self.blocks(len(columns), least=64):
+            out[:, span] = values @ block.gather(columns).T
+        return out
+
+    def moments(self, pieces: Sequence[Integers | slice], jobs: int = 1) -> list[Moments]:
+        """The moments of each piece, from one pass."""
+        parts = [self.take(piece) for piece in pieces]
+        with np.errstate(invalid="ignore", over="ignore"):
+            found = self._moments_about(parts, [part._typical() for part in parts], jobs)
+            for number, moments in enumerate(found):
+                if lost_digits(moments.weight, moments.shift, moments.cross.diagonal()):
+                    found[number] = self._moments_about([parts[number]], [moments.mean], jobs)[0]
+        return found
+
+    def _typical(self) -> Floats:
+        """Each column's median over three rows. A constant column less this is exactly zero."""
+        picks = [0, len(self) // 2, len(self) - 1]
+        first, second, third = np.hstack([self.matrix[self.index[picks]], self.response[picks]])
+        return np.maximum(np.minimum(first, second), np.minimum(np.maximum(first, second), third))
+
+    def _moments_about(self, parts: list[Self], origins: list[Floats], jobs: int) -> list[Moments]:
+        width = len(origins[0]) + 1
+        # With many columns BLAS threads well by itself, and a sum for each thread costs memory.
+        lanes = jobs if width < 500 and len(self) * width > THREADED_CELLS else 1
+        longest = max(len(part) for part in parts)
+        steps = lanes * _block_count(longest // lanes, width)
+        cuts = [spans(len(part), steps) for part in parts]
+
+        def sweep(lane: slice) -> list[Any]:
+            sums: list[Any] = [0.0] * len(parts)
+            # Pieces interleave, so their blocks at one step share a stretch of the matrix.
+            for step in range(lane.start, lane.stop):
+                checkpoint()
+                for number, part in enumerate(parts):
+                    block = (part if steps == 1 else part.take(cuts[number][step])).joined(
+                        origins[number]
+                    )
+                    sums[number] += block.T @ block
+            return sums
+
+        by_lane = parallel_map(sweep, spans(steps, lanes), lanes)
+        return [
+            Moments.from_sums(len(part), origin, sum(sums[1:], sums[0]))
+            for part, origin, *sums in zip(parts, origins, *by_lane, strict=True)
+        ]
+
+    def margins(self, jobs: int = 1) -> Margins:
+        """Means and sums of squares, from one pass."""
+        weight, origin = float(self.weights.sum()), self._typical()
+        with np.errstate(invalid="ignore", over="ignore"):
+            for _ in range(2):
+                totals, squares, products = self._sums_about(origin, jobs)
+                shift = totals / weight
+                origin, squares = origin + shift, squares - totals * shift
+                if not lost_digits(weight, shift, squares):
+                    break
+        return Margins(weight, origin, squares, products)
+
+    def _sums_about(self, origin: Floats, jobs: int) -> tuple[Floats, Floats, Floats]:
+        p, weights = self.width, self.weights
+        response = self.response - origin[p:]
+        totals = weights @ response
+        pull = weights * (response[:, 0] - totals[0] / weights.sum())
+        sums = self._column_sums(origin[:p], pull, jobs)
+        squares = np.concatenate([sums[1], weights @ response**2])
+        return np.concatenate([sums[0], totals]), squares, sums[2]
+
+    def _column_sums(self, origin: Floats, pull: Floats, jobs: int) -> Floats:
+        def sweep(span: slice) -> Floats:
+            out = np.zeros((3, self.width))
+            arguments = self.index[span], origin, self.weights[span], pull[span], out
+            if self.column_major:
+                kernels.column_sums_down(self.matrix.T, *arguments)
+            else:
+                kernels.column_sums(self.matrix, *arguments)
+            return out
+
+        lanes = jobs if len(self) * self.width > 4 * THREADED_CELLS else 1
+        return np.sum(parallel_map(sweep, spans(len(self), lanes), lanes), axis=0)
+
+    def screen(
+        self, vectors: Floats, centre: Floats, scale: Floats, jobs: int = 1
+    ) -> tuple[Floats, Floats]:
+        """Nearly `(vectors * roots) @ (X - centre) * scale`, and a bound on each column's error.
+
+        The bound is for vectors of length one, which must be orthogonal to `roots` if there is a
+        centre. The first caller makes a single-precision copy that serves every fold.
+        """
+        with self._shared.setdefault("lock", Lock()):
+            if "coarse" not in self._shared:
+                self._shared["coarse"] = self._coarse_copy(centre, scale, jobs)
+        coarse, its_centre, its_scale = self._shared["coarse"]
+        padded = np.zeros((len(vectors), len(coarse)), np.float32)
+        padded[:, self.index] = vectors * self.roots
+        rounding = (len(self) + 4) * 2.0**-24
+        error = rounding * np.sqrt(1 + ((centre - its_centre) * scale) ** 2)
+        return (padded @ coarse) * (scale / its_scale), error
+
+    def _coarse_copy(self, centre: Floats, scale: Floats, jobs: int) -> tuple[Floats, ...]:
+        scale, columns = np.where(scale > 0, scale, 1.0), np.arange(self.width)
+        everything = replace(self, index=np.arange(len(self.matrix)))
+        coarse = everything.empty(self.width, np.float32)
+
+        def fill(span: slice) -> None:
+            if self.column_major:
+                everything.gather(columns[span], centre[span], scale[span], out=coarse[:, span])
+            else:
+                part = replace(self, index=everything.index[span])
+                part.gather(columns, centre, scale, out=coarse[span])
+
+        lanes = jobs if coarse.size > 4 * THREADED_CELLS else 1
+        parallel_map(fill, spans(self.width if self.column_major else len(coarse), lanes), lanes)
+        return coarse, centre, scale
+
+
+def _block_count(rows: int, width: int, least: int = 1024) -> int:
+    return max(1, -(-rows // max(least, 200_000 // max(width, 1))))

@@ -1,0 +1,105 @@
+"""The singular value decomposition of the rescaled predictors, for ridge and for components."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from parsimon.arrays import Floats
+from parsimon.problem.problem import Problem
+from parsimon.problem.roots import ALIAS_TOLERANCE, SAFE_EIGENVALUE
+
+
+@dataclass(frozen=True, eq=False)
+class Spectrum:
+    """`A = U diag(sqrt(values)) V'` up to the numerical rank, largest value first.
+
+    `projections` is `U'y`, a column per response, and `rest` is the RSS that all the components
+    leave. `V'` is `mixing @ basis`, so that a wide one need never be formed. `left` is U, if the
+    rows of A are the problem's own.
+    """
+
+    values: Floats
+    projections: Floats
+    rest: Floats
+    basis: Floats
+    mixing: Floats | None = None
+    left: Floats | None = None
+
+    def combine(self, amounts: Floats) -> Floats:
+        """`amounts @ V'`; with fewer amounts than components, the leading ones are meant."""
+        count = amounts.shape[-1]
+        if self.mixing is None:
+            return amounts @ self.basis[:count]
+        return (amounts @ self.mixing[:count]) @ self.basis
+
+
+def spectrum(problem: Problem, stretch: Floats, free: Floats | None = None) -> Spectrum:
+    """The spectrum of `A = Z * stretch`, shared by all methods that ask for the same one.
+
+    `free` has orthonormal columns, in the rows of `stand_in(problem)`, to project out first.
+    """
+    if free is not None or not problem.tall:
+        return _of_rows(problem, stretch, free)  # Not kept: it may hold a copy of the data.
+    found: Spectrum = problem.remember(
+        ("spectrum", stretch.tobytes()),
+        lambda: _of_gram(problem, stretch) or _of_rows(problem, stretch, None),
+    )
+    return found
+
+
+def stand_in(problem: Problem) -> tuple[Floats, Floats]:
+    """Fresh copies of the fewest rows that have the cross-products of Z and y."""
+    if problem.tall:
+        return problem.root.x.copy(), problem.root.y.copy()
+    return problem.columns(), problem.y.copy()
+
+
+def _of_gram(problem: Problem, stretch: Floats) -> Spectrum | None:
+    p = problem.p
+    values, vectors = np.linalg.eigh(problem.gram * stretch * stretch[:, None])
+    rank = int(np.count_nonzero(stretch * problem.norm[:p]))
+    if not _is_safe(values, rank):
+        return None
+    values, basis = values[::-1][:rank], np.ascontiguousarray(vectors.T[::-1][:rank])
+    projections = basis @ (problem.cross[:p, p:] * stretch[:, None]) / np.sqrt(values)[:, None]
+    rest = problem.cross.diagonal()[p:] - np.sum(projections**2, axis=0)
+    return Spectrum(values, projections, rest, basis) if rest.min() > SAFE_EIGENVALUE else None
+
+
+def _of_rows(problem: Problem, stretch: Floats, free: Floats | None) -> Spectrum:
+    matrix, y = stand_in(problem)
+    matrix *= stretch
+    rank = problem.n - problem.intercept
+    if free is not None:
+        matrix -= free @ (free.T @ matrix)
+        y -= free @ (free.T @ y)
+        rank -= free.shape[1]
+    values, left = (None, None) if problem.tall else np.linalg.eigh(matrix @ matrix.T)
+    if values is not None and left is not None and _is_safe(values, rank):
+        values, left = values[::-1][:rank], np.ascontiguousarray(left[:, ::-1][:, :rank])
+        basis, mixing = matrix, (left / np.sqrt(values)).T
+    else:
+        left, values, basis = _singular(matrix, stretch, problem.noise[: problem.p], rank)
+        mixing = None
+    projections = left.T @ y
+    rest = np.sum((y - left @ projections) ** 2, axis=0)
+    return Spectrum(values, projections, rest, basis, mixing, None if problem.tall else left)
+
+
+def _singular(
+    matrix: Floats, stretch: Floats, noise: Floats, most: int
+) -> tuple[Floats, Floats, Floats]:
+    # Long columns go first and, if wide, become rows: short ones then keep their digits.
+    order = np.argsort(-stretch, kind="stable")
+    if matrix.shape[1] > len(matrix):
+        right, singular, left = (part.T for part in np.linalg.svd(matrix.T[order], False))
+    else:
+        left, singular, right = np.linalg.svd(matrix[:, order], False)
+    # A direction counts if it stands above the rounding of the columns that it is made of.
+    level = np.abs(right) @ (stretch * np.maximum(noise, ALIAS_TOLERANCE / 10))[order]
+    real = np.flatnonzero(singular > level)[:most]
+    return left[:, real], singular[real] ** 2, right[real][:, np.argsort(order)]
+
+
+def _is_safe(ascending: Floats, rank: int) -> bool:
+    return rank > 0 and bool(ascending[-rank] > SAFE_EIGENVALUE * ascending[-1])
