@@ -1,5 +1,9 @@
-"""Tables as people save them, read into clean frames."""
+"""Tables as people save them, read into clean frames.
 
-from parsimon.data.files.reader import read_table
+`source` turns the input into a local file; `delimited`, `workbook` and `parquet` each present it
+as a `Grid` of cells; `columns` decides what every column holds; `reader` joins the steps.
+"""
 
-__all__ = ["read_table"]
+from parsimon.data.files.reader import read_batches, read_table
+
+__all__ = ["read_batches", "read_table"]

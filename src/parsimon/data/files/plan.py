@@ -1,0 +1,155 @@
+"""The decisions for a whole file, made once and then applied to each of its batches."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from parsimon.data.files.columns import TextColumn, typed_rule, verbatim_rule
+from parsimon.data.files.grid import Grid, no_rows
+from parsimon.data.files.marks import tidy
+from parsimon.data.files.numbers import proven_marks
+from parsimon.data.files.options import spelled
+from parsimon.data.files.rules import CellError, Rule
+from parsimon.data.files.survey import Survey
+from parsimon.errors import DataError, counted, listing
+
+_MOST_SENTENCES = 20  # pandas copies a frame's attrs in every operation.
+_THREADED_ROWS = 50_000
+
+
+class Plan:
+    """Surveys the tables of a grid, and chooses a rule for every column."""
+
+    def __init__(self, grid: Grid, tables: Iterable[pa.Table]) -> None:
+        self.grid = grid
+        self.notes, self.reading = list(grid.notes), list(grid.reading)
+        self.row_names: int | None = None
+        self.rules = self._rules(self._named(self._surveys(tables)))
+        if grid.blank_rows:
+            self.reading.append(f"Skipped {counted(grid.blank_rows, 'blank row')}.")
+        self.notes += self._sentences({at: rule.notes for at, rule in self.rules.items()})
+        self.reading += self._sentences({at: rule.reading for at, rule in self.rules.items()})
+
+    def frame(self, table: pa.Table, first_row: int = 0) -> pd.DataFrame:
+        """Convert one table of the grid."""
+        cells = dict(zip(self.grid.wanted, table.columns, strict=True))
+        arrays = self._each(lambda at: self.rules[at].convert(cells[at]), self.rules, table)
+        names = [self.grid.label(at) for at in arrays]
+        frame = pa.table(list(arrays.values()), names=names).to_pandas()
+        for at, array in arrays.items():
+            if pa.types.is_boolean(array.type) and self.rules[at].may_be_missing:
+                frame[self.grid.label(at)] = frame[self.grid.label(at)].astype("boolean")
+        if self.row_names is None:
+            frame.index = pd.RangeIndex(first_row, first_row + table.num_rows)
+        else:
+            frame.index = pd.Index(cells[self.row_names].to_pandas()).rename(None)
+        frame.attrs = {"notes": list(self.notes), "reading": list(self.reading)}
+        return frame
+
+    def _surveys(self, tables: Iterable[pa.Table]) -> dict[int, Survey]:
+        surveys: dict[int, Survey] = {}
+        rows = 0
+        for table in tables:
+            cells = dict(zip(self.grid.wanted, table.columns, strict=True))
+            surveys = surveys or {at: Survey(column.type) for at, column in cells.items()}
+            self._each(lambda at, cells=cells, all=surveys: all[at].add(cells[at]), cells, table)
+            rows += table.num_rows
+        if not rows:
+            raise no_rows()
+        return surveys
+
+    def _named(self, surveys: dict[int, Survey]) -> dict[int, Survey]:
+        """Leave out the columns with no name that are empty, or hold row names."""
+        options = self.grid.options
+        for at in [at for at in surveys if not self.grid.names[at]]:
+            label = self.grid.label(at)
+            if label in (*options.text, *(options.columns or ())):
+                continue
+            if not any(map(tidy, surveys[at].counts)):
+                del surveys[at]
+            elif at == 0:
+                del surveys[at]
+                self.row_names = at
+                self.notes.append(
+                    "The first column has no name, so it was taken as row names and not as data."
+                    f" Keep it with {spelled('text', [label])}."
+                )
+            else:
+                self.notes.append(f"Column {at + 1} has no name, and is called {label!r}.")
+        return surveys
+
+    def _rules(self, surveys: dict[int, Survey]) -> dict[int, Rule]:
+        grid, options = self.grid, self.grid.options
+        verbatim = set(options.text)
+        texts = {
+            at: TextColumn(grid.label(at), survey, options)
+            for at, survey in surveys.items()
+            if pa.types.is_string(survey.kind) and grid.label(at) not in verbatim
+        }
+        numeric = [column for column in texts.values() if column.kind == "numbers"]
+        marks = grid.marks.union(*(proven_marks(column.numbers.values()) for column in numeric))
+        dated = [column for column in texts.values() if column.kind == "dates"]
+        orders = {column.orders[0] for column in dated if len(column.orders) == 1}
+
+        def rule(at: int) -> Rule:
+            if at in texts:
+                return texts[at].rule(marks, grid.separator, orders)
+            return (
+                verbatim_rule() if grid.label(at) in verbatim else typed_rule(surveys[at], options)
+            )
+
+        return self._each(rule, surveys)
+
+    def _each(
+        self, work: Callable[[int], Any], columns: Iterable[int], table: pa.Table | None = None
+    ) -> dict[int, Any]:
+        """Do the work for each column, and report the cells that cannot be read in one error."""
+
+        def attempt(at: int) -> Any:
+            try:
+                return work(at)
+            except CellError as error:
+                return error
+
+        if table is not None and table.num_rows >= _THREADED_ROWS:
+            with ThreadPoolExecutor(pa.cpu_count()) as pool:
+                results = dict(zip(columns, pool.map(attempt, columns), strict=True))
+        else:
+            results = {at: attempt(at) for at in columns}
+        if errors := {at: error for at, error in results.items() if isinstance(error, CellError)}:
+            raise self._explained(errors)
+        return results
+
+    def _explained(self, errors: dict[int, CellError]) -> DataError:
+        (at, error), *others = errors.items()
+        name = self.grid.label(at)
+        ways_out = [
+            *error.ways_out,
+            f"keep the column as text with {spelled('text', [name])}",
+            f"or leave it out with {spelled('drop', [name])}",
+        ]
+        names = listing([repr(self.grid.label(other)) for other, _ in others])
+        return DataError(
+            f"column {name!r}, {self.grid.place(at, error.cell)}: {error.cell[:60]!r}"
+            f" {error.problem}. You can {'; '.join(ways_out)}."
+            + f" Other columns with cells that cannot be read: {names}."
+            * bool(others)
+        )
+
+    def _sentences(self, by_column: Mapping[int, list[str]]) -> list[str]:
+        """One sentence for all the columns of which the same is said."""
+        names = defaultdict(list)
+        for at, remarks in by_column.items():
+            for remark in remarks:
+                names[remark].append(repr(self.grid.label(at)))
+        sentences = [
+            f"Column{'s' * (len(columns) > 1)} {listing(columns)}: {remark}"
+            for remark, columns in names.items()
+        ]
+        if rest := sentences[_MOST_SENTENCES:]:
+            return [*sentences[:_MOST_SENTENCES], f"And {len(rest):,} more remarks on columns."]
+        return sentences

@@ -1,0 +1,65 @@
+"""How a column is converted, once it is known what it holds."""
+
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from parsimon.data.files.marks import PLAIN_MARKS
+
+Cells = pa.ChunkedArray
+_SLICE_ROWS = 1 << 18
+
+
+class CellError(Exception):
+    """A cell that cannot be read. The reader adds the file, the column and the line."""
+
+    def __init__(self, cell: str, problem: str, *ways_out: str) -> None:
+        super().__init__(cell, problem)
+        self.cell, self.problem, self.ways_out = cell, problem, ways_out
+
+
+@dataclass
+class Rule:
+    """A conversion, with what to tell the user about it. Sentences follow the column's name."""
+
+    convert: Callable[[Cells], Cells]
+    notes: list[str] = field(default_factory=list)
+    reading: list[str] = field(default_factory=list)
+    may_be_missing: bool = True
+
+
+def by_distinct(cells: Cells, read: Callable[[str], Any], kind: pa.DataType) -> Cells:
+    """Apply a Python function to each distinct cell, not to each row."""
+    chunks = []
+    for start in range(0, len(cells), _SLICE_ROWS):
+        encoded = cells.slice(start, _SLICE_ROWS).combine_chunks().dictionary_encode()
+        values = pa.array([read(cell) for cell in encoded.dictionary.to_pylist()], kind)
+        chunks.append(values.take(encoded.indices))
+    return pa.chunked_array(chunks, kind)
+
+
+def cast_or_read(
+    cells: Cells, read: Callable[[str], Any], kind: pa.DataType, marks: Collection[str]
+) -> Cells:
+    """Let Arrow convert the chunks in standard notation, and `read` all others."""
+    chunks = []
+    for chunk in cells.chunks:
+        converted = None
+        with suppress(pa.ArrowInvalid):
+            standard = without(chunk, [*PLAIN_MARKS, *marks])
+            standard[:16].cast(kind)  # A cast that fails is slow, so try a few cells first.
+            converted = [standard.cast(kind)]
+        chunks += converted or by_distinct(pa.chunked_array([chunk]), read, kind).chunks
+    return pa.chunked_array(chunks, kind)
+
+
+def without(cells: Cells, marks: Collection[Any]) -> Cells:
+    """The cells, with the marks made missing."""
+    if not marks:
+        return cells
+    is_mark = pc.is_in(cells, pa.array(list(marks), cells.type))
+    return pc.if_else(is_mark, None, cells) if pc.any(is_mark).as_py() else cells
