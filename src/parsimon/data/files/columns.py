@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -30,11 +30,8 @@ def typed_rule(survey: Survey, options: Options) -> Rule:
         return Rule(lambda cells: _with_categories(cells, declared))
     if not (pa.types.is_floating(survey.kind) or pa.types.is_integer(survey.kind)):
         return Rule(lambda cells: cells, may_be_missing=survey.has_nulls)
-    codes = [code for code in map(parse_number, options.na) if code and not code.unit]
-    marks = [
-        code.values.get(options.decimal or ".", *list(code.values.values())[:1]) for code in codes
-    ]
-    return Rule(lambda cells: without(_as_float(cells), marks))
+    codes = _missing_codes(options)
+    return Rule(lambda cells: without(_as_float(cells), codes))
 
 
 def verbatim_rule() -> Rule:
@@ -50,6 +47,10 @@ class TextColumn:
         self.present = {
             cell: text for cell, text in self.tidied.items() if not self._is_missing(text)
         }
+
+    @cached_property
+    def absent(self) -> list[str]:
+        return [cell for cell in self.tidied if cell not in self.present]
 
     @cached_property
     def numbers(self) -> dict[str, Number]:
@@ -97,9 +98,7 @@ class TextColumn:
             rule = Rule(lambda cells: by_distinct(cells, self._truth, pa.bool_()))
             rule.may_be_missing = self.survey.has_nulls or len(self.present) < len(self.tidied)
         rule.convert(pa.chunked_array([list(self.tidied)], pa.string()))  # Fail before any batch.
-        rule.notes += self._marks_note(
-            {self.tidied[c] for c in self.tidied if c not in self.present}
-        )
+        rule.notes += self._marks_note({self.tidied[cell] for cell in self.absent})
         return rule
 
     def _is_missing(self, text: str) -> bool:
@@ -121,6 +120,7 @@ class TextColumn:
             f"is not {what}, unlike most of the column",
             "correct it",
             f"have it count as missing with {spelled('na', [tidy(cell)[:40]])}",
+            is_stray=True,
         )
 
     def _truth(self, cell: str) -> bool | None:
@@ -138,9 +138,9 @@ class TextColumn:
             return self._number(cell, mark, unit, may_lack_unit)
 
         def convert(cells: Cells) -> Cells:
-            if mark == "." and not unit and not self.options.na:
-                return cast_or_read(cells, read, pa.float64(), ())
-            return by_distinct(cells, read, pa.float64())
+            cast = partial(numbers.cast_regular, mark=mark, unit=unit)
+            values = cast_or_read(cells, cast, read, pa.float64(), self.absent)
+            return without(values, _missing_codes(self.options))
 
         rule = Rule(convert, notes + self._codes_notes())
         if unit:
@@ -187,12 +187,16 @@ class TextColumn:
             return mark, []
         values = self.numbers[doubtful].values
         has_commas = any("," in cell for cell in self.numbers)
-        if not has_commas and mark == "." and (marks == {"."} or (not marks and separator != ";")):
-            return mark, []
-        if len(marks) == 1:
-            is_thousands = has_commas == (mark == ".")
-            note = f"read with {_MARK_NAMES[mark]}, like other columns"
-            return mark, [f"{note}, so 1{',' if has_commas else '.'}234 is 1234."] * is_thousands
+        if not has_commas and mark == "." and len(marks) < 2:
+            looks_grouped = separator not in (",", None) and numbers.look_grouped(
+                self.present.values()
+            )
+            if not looks_grouped and (marks or separator != ";"):
+                return mark, []
+        elif len(marks) == 1:
+            grouped = "1,234" if mark == "." else "1.234"
+            note = f"read with {_MARK_NAMES[mark]}, like other columns, so {grouped} is 1234."
+            return mark, [note] if has_commas == (mark == ".") else []
         raise CellError(
             doubtful,
             "is ambiguous",
@@ -229,9 +233,15 @@ class TextColumn:
 
         has_zone = any(date.has_zone for date in self.dates.values())
         kind = pa.timestamp("us", "UTC" if has_zone else None)
-        rule = Rule(
-            lambda cells: cast_or_read(cells, read, kind, self.options.na).cast("timestamp[us]")
-        )
+
+        def cast(cells: pa.Array) -> pa.Array:
+            return cells.cast(kind)
+
+        def convert(cells: Cells) -> Cells:
+            moments = cast_or_read(cells, cast, read, kind, [*self.absent, *self.options.na])
+            return moments.cast(pa.timestamp("us"))
+
+        rule = Rule(convert)
         how = f", {_ORDER_NAMES[order]}" if order and self.orders else ""
         is_borrowed = len(self.orders) > 1 and len(file_orders) == 1 and not self.options.date_order
         if is_borrowed:
@@ -301,6 +311,12 @@ class TextColumn:
                 f" {spelled('na', doubtful[:1])}."
             )
         return notes
+
+
+def _missing_codes(options: Options) -> list[float]:
+    """The user's marks that are numbers, so that -999 also matches -999.0."""
+    codes = [code.values for code in map(parse_number, options.na) if code and not code.unit]
+    return [values.get(options.decimal or ".", min(values.values())) for values in codes]
 
 
 def _as_float(cells: Cells) -> Cells:

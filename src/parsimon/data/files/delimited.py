@@ -4,6 +4,7 @@ A sample from each end gives the byte range of the data and the columns that hol
 Arrow then parses that range once, with threads. Only if the sample misled is it read again.
 """
 
+import os
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -16,12 +17,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
+from parsimon.arrays import Mask
 from parsimon.data.files import dialect, outline, source
 from parsimon.data.files.dialect import Record
 from parsimon.data.files.grid import BATCH_BYTES, Grid, StartAgain, no_rows
 from parsimon.data.files.marks import PLAIN_MARKS, tidy
 from parsimon.data.files.numbers import is_number, marks_in_sample
 from parsimon.data.files.options import SEPARATOR_NAMES, Options, spelled
+from parsimon.data.files.rules import without
 from parsimon.errors import DataError, counted
 
 # Arrow pays for every column in every block, so a block should hold many rows.
@@ -51,8 +54,11 @@ class Delimited(Grid):
             )
         sample = self._find_table(lines)
         self._choose_types(sample)
-        self.has_line_breaks = any(record.last_line > record.line for record in sample)
+        # Allowing for line breaks in cells costs Arrow a serial pass, so it waits for a sign.
+        cells = "".join(cell for record in sample for cell in record.cells)
+        self.has_line_breaks = any(sign in cells for sign in '"\t\r\n')
         self.is_checked = False
+        self.file = stack.enter_context(pa.OSFile(os.fsencode(self.path)))
         row_bytes = max(map(len, lines))
         self.block_size = max(1 << 20, min(_ROWS_PER_BLOCK * row_bytes, _LARGEST_BLOCK))
 
@@ -83,8 +89,8 @@ class Delimited(Grid):
         rows = [record.cells for record in sample]
         header, first = outline.locate(rows, numbers, "line", self.options.header, self.notes)
         self.header_line = sample[header].line
-        self.last_header_line = sample[first - 1].last_line
-        self.start = dialect.size_of(lines[: self.last_header_line])
+        self.first_number = sample[first - 1].last_line + 1
+        self.start = dialect.size_of(lines[: self.first_number - 1])
         tail = dialect.last_lines(self.path, self.start)
         tail_rows = [next(dialect.records([line], self.separator)).cells for line in tail]
         kept = len(tail) - outline.footer_length(tail_rows, len(rows[header]))
@@ -92,35 +98,40 @@ class Delimited(Grid):
         self.end = self.path.stat().st_size - dialect.size_of(tail[kept:])
         if self.end <= self.start:
             raise no_rows()
-        self.last_line = float("inf")
+        last_line = len(lines)
         if dialect.size_of(lines) == self.path.stat().st_size:
-            self.last_line = len(lines) - (len(tail) - kept)
-        body = [row for row in sample[first:] if row.line <= self.last_line and any(row.cells)]
+            last_line -= len(tail) - kept
+        body = [
+            row for row in sample[first:] if row.line <= last_line and outline.filled(row.cells)
+        ]
         if re.search("[\ud800-\udfff]", "".join(lines)):
             raise source.wrong_encoding(self.encoding)
         self.name_columns(_aligned(rows[header], body, lines))
         return [record for record in body if len(record.cells) == len(self.names)]
 
     def _choose_types(self, sample: list[Record]) -> None:
-        """Find the columns that Arrow can convert with no risk of a misreading."""
+        """Find the columns that Arrow can convert with no misreading and no note."""
         cells = pa.array([cell for record in sample for cell in record.cells], pa.string())
         self.marks = marks_in_sample(cells)
-        self.mark = self.options.decimal or ("," if self.marks == {","} else ".")
+        self.mark = self.likely_mark
         is_doubtful = len(self.marks) == 2 or (not self.marks and self.separator == ";")
         if is_doubtful and not self.options.decimal:
             self.number_type, number = pa.int64(), r"-?\d+"
         else:
             self.number_type = pa.float64()
             number = rf"-?(\d+[{self.mark}]?\d*|[{self.mark}]\d+)([eE][-+]?\d+)?"
-        is_plain = pc.or_(
-            pc.and_not(
-                pc.match_substring_regex(cells, f"^ *{number} *$"),
-                pc.match_substring_regex(cells, r"^ *(0\d{2,}|\d{16,}) *$"),  # Codes get a note.
-            ),
-            pc.is_in(cells, pa.array(PLAIN_MARKS)),
-        )
-        by_column = is_plain.to_numpy(zero_copy_only=False).reshape(-1, len(self.names)).all(axis=0)
-        self.plain = set(np.flatnonzero(by_column).tolist()) - self.textual_columns()
+
+        def matches(pattern: str) -> Mask:
+            found = pc.match_substring_regex(cells, f"^ *({pattern}) *$")
+            return np.asarray(found).reshape(-1, len(self.names))
+
+        missing = np.asarray(pc.is_in(cells, pa.array(PLAIN_MARKS))).reshape(-1, len(self.names))
+        is_plain = (matches(number) & ~matches(r"0\d{2,}|\d{16,}") | missing).all(axis=0)
+        if self.separator != ",":  # A column such as 950 and 1.200 needs a closer look.
+            may_be_grouped = (matches(r"-?\d{1,3}(\.\d{3})?") | missing).all(axis=0)
+            has_both = matches(r"-?\d{3}").any(axis=0) & matches(r".*\..*").any(axis=0)
+            is_plain &= ~(may_be_grouped & has_both)
+        self.plain = set(np.flatnonzero(is_plain).tolist()) - self.textual_columns()
         self.plain &= set(self.wanted)
 
     def _parsed(self, plain: set[int], *, whole: bool) -> Iterator[pa.Table]:
@@ -141,8 +152,7 @@ class Delimited(Grid):
                 column_types=types, null_values=PLAIN_MARKS, decimal_point=self.mark
             ),
         )
-        # Not closed here: after an error, Arrow's threads may still be reading ahead.
-        stream = pa.OSFile(str(self.path)).get_stream(self.start, self.end - self.start)
+        stream = self.file.get_stream(self.start, self.end - self.start)
         if whole:
             yield csv.read_csv(stream, *settings)
             return
@@ -170,7 +180,7 @@ class Delimited(Grid):
             raise self._explained(error) from None
 
     def _converts(self, cells: pa.ChunkedArray) -> bool:
-        cells = pc.ascii_trim(cells.filter(pc.invert(pc.is_in(cells, pa.array(PLAIN_MARKS)))), " ")
+        cells = pc.ascii_trim(without(cells, PLAIN_MARKS), " ")
         if self.mark == ",":
             cells = pc.replace_substring(pc.replace_substring(cells, ".", "?"), ",", ".")
         try:
@@ -205,8 +215,12 @@ class Delimited(Grid):
         for column in set(range(table.num_columns)) - self.plain:
             for chunk in table.column(column).chunks:
                 content = np.frombuffer(chunk.buffers()[2] or b"", np.uint8)
-                if content.size == 0 or content.min() > ord("\r"):
+                if not ((content <= ord("\r")) | (content == ord('"'))).any():
                     continue
+                if not self.has_line_breaks:
+                    # Arrow may have cut a cell between blocks, which leaves a quote behind.
+                    self.has_line_breaks = True
+                    raise StartAgain
                 for cell in chunk.filter(pc.match_substring_regex(chunk, "[\r\n]")).to_pylist():
                     text = cell if isinstance(cell, str) else cell.decode(errors="surrogateescape")
                     if self._holds_rows(text):
@@ -223,7 +237,7 @@ class Delimited(Grid):
 
     def _body(self) -> Iterator[Record]:
         everything = dialect.records(dialect.open_text(self.path), self.separator)
-        return (record for record in everything if record.line > self.last_header_line)
+        return (record for record in everything if record.line >= self.first_number)
 
     def _explained(self, error: pa.ArrowInvalid) -> DataError:
         if "invalid UTF8" in str(error):

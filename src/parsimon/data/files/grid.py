@@ -29,6 +29,7 @@ class Grid(ABC):
         self.reading: list[str] = []
         self.notes: list[str] = []
         self.blank_rows = 0
+        self.first_number = 0  # Of the line or row below the header, if there is a header.
 
     @abstractmethod
     def tables(self, *, whole: bool) -> Iterator[pa.Table]:
@@ -62,6 +63,11 @@ class Grid(ABC):
                 f"the name {name!r} is a duplicate: columns {listing(numbers)} have it. Rename"
                 f" them, or leave them out with {spelled('drop', [name])}."
             )
+
+    @property
+    def likely_mark(self) -> str:
+        """The decimal mark for a column that shows none of its own."""
+        return self.options.decimal or ("," if self.marks == {","} else ".")
 
     def label(self, column: int) -> str:
         return self.names[column] or f"column_{column + 1}"

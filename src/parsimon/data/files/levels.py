@@ -18,7 +18,7 @@ def merged_spellings(counts: Mapping[str, int]) -> dict[str, str]:
         groups[_key(spelling)].append(spelling)
     if len(groups) == 1 and len(next(iter(groups))) <= 2:
         return {}  # Letter case is all that the column says, as in the genotypes AA, Aa and aa.
-    merged = {}
+    merged: dict[str, str] = {}
     for spellings in groups.values():
         if len(spellings) > 1:
             best = max(spellings, key=lambda spelling: (counts[spelling], _neatness(spelling)))

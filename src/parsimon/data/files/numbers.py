@@ -114,3 +114,27 @@ def marks_in_sample(cells: pa.Array) -> set[str]:
         for cell in telling.filter(pc.match_substring(telling, mark))[:500].to_pylist()
     ]
     return proven_marks(filter(None, map(parse_number, filter(is_number, texts))))
+
+
+def cast_regular(cells: pa.Array, mark: str, unit: str) -> pa.Array | None:
+    """Convert in Arrow, if all cells have the commonest forms, such as -$1,234.5 or 12,5 %."""
+    thousands = "," if mark == "." else "."
+    if not unit and mark == "." and not pc.any(pc.match_substring(cells, ",")).as_py():
+        return pc.ascii_trim(cells, " ").cast(pa.float64())
+    digits = rf"(\d+|[1-9]\d{{0,2}}([{thousands}]\d{{3}})+)([{mark}]\d+)?"
+    before = rf"\Q{unit}\E ?{digits}|" if is_currency(unit) else ""
+    pattern = rf"^ *-?({before}{digits} ?\Q{unit}\E) *$"
+    if "\\" in unit or pc.all(pc.match_substring_regex(cells, pattern)).as_py() is False:
+        return None
+    for old, new in ((unit, ""), (" ", ""), (thousands, ""), (mark, ".")):
+        if old and old != new:
+            cells = pc.replace_substring(cells, old, new)
+    return cells.cast(pa.float64())
+
+
+def look_grouped(texts: Collection[str]) -> bool:
+    """Whether points seem to part thousands: 950 beside 1.200, and never 1.2 or 1.25."""
+    plain = [text.lstrip("-") for text in texts]
+    return any(len(text) == 3 for text in plain) and all(
+        re.fullmatch(r"\d{1,3}(\.\d{3})?", text) for text in plain
+    )

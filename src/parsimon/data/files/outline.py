@@ -87,10 +87,12 @@ def _is_units_row(rows: Sequence[Row], position: int) -> bool:
         return False
     numeric = _numeric_columns(rows[position + 1 :])
     cells = [tidy(cell) for column, cell in enumerate(rows[position]) if column in numeric]
+    if len(rows[position]) > 1 and set("".join(rows[position])) - {" "} == {"-"}:
+        return True
     words = [cell for cell in cells if not is_mark(cell)]
     if not words or any(map(is_number, words)):
         return False
-    return 2 * sum(bool(is_known_unit(word) or _UNIT.fullmatch(word)) for word in words) >= len(
+    return 2 * sum(bool(is_known_unit(word) or _UNIT.fullmatch(word)) for word in words) > len(
         words
     )
 
@@ -148,6 +150,9 @@ def _is_remark(row: Row, above: Sequence[Row], width: int) -> bool:
 
 
 def _is_total(row: Row, above: Sequence[Row]) -> bool:
-    column, label = next((column, cell) for column, cell in enumerate(row) if filled([cell]))
+    words = [(at, cell) for at, cell in enumerate(row) if filled([cell]) and not is_number(cell)]
+    if len(words) != 1 and not (words and filled(row[: words[0][0]]) == 0):
+        return False
+    column, label = words[0]
     is_level = any(label in earlier[column : column + 1] for earlier in above)
     return _TOTAL.fullmatch(tidy(label)) is not None and not is_level

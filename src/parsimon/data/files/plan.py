@@ -37,7 +37,7 @@ class Plan:
     def frame(self, table: pa.Table, first_row: int = 0) -> pd.DataFrame:
         """Convert one table of the grid."""
         cells = dict(zip(self.grid.wanted, table.columns, strict=True))
-        arrays = self._each(lambda at: self.rules[at].convert(cells[at]), self.rules, table)
+        arrays = self._each(lambda at: self.rules[at].convert(cells[at]), self.rules, len(table))
         names = [self.grid.label(at) for at in arrays]
         frame = pa.table(list(arrays.values()), names=names).to_pandas()
         for at, array in arrays.items():
@@ -54,9 +54,9 @@ class Plan:
         surveys: dict[int, Survey] = {}
         rows = 0
         for table in tables:
-            cells = dict(zip(self.grid.wanted, table.columns, strict=True))
-            surveys = surveys or {at: Survey(column.type) for at, column in cells.items()}
-            self._each(lambda at, cells=cells, all=surveys: all[at].add(cells[at]), cells, table)
+            kinds = zip(self.grid.wanted, table.schema.types, strict=True)
+            surveys = surveys or {at: Survey(kind) for at, kind in kinds}
+            _mapped(Survey.add, table.num_rows, surveys.values(), table.columns)
             rows += table.num_rows
         if not rows:
             raise no_rows()
@@ -105,7 +105,7 @@ class Plan:
         return self._each(rule, surveys)
 
     def _each(
-        self, work: Callable[[int], Any], columns: Iterable[int], table: pa.Table | None = None
+        self, work: Callable[[int], Any], columns: Iterable[int], rows: int = 0
     ) -> dict[int, Any]:
         """Do the work for each column, and report the cells that cannot be read in one error."""
 
@@ -115,11 +115,7 @@ class Plan:
             except CellError as error:
                 return error
 
-        if table is not None and table.num_rows >= _THREADED_ROWS:
-            with ThreadPoolExecutor(pa.cpu_count()) as pool:
-                results = dict(zip(columns, pool.map(attempt, columns), strict=True))
-        else:
-            results = {at: attempt(at) for at in columns}
+        results = dict(zip(columns, _mapped(attempt, rows, columns), strict=True))
         if errors := {at: error for at, error in results.items() if isinstance(error, CellError)}:
             raise self._explained(errors)
         return results
@@ -132,9 +128,13 @@ class Plan:
             f"keep the column as text with {spelled('text', [name])}",
             f"or leave it out with {spelled('drop', [name])}",
         ]
+        place = self.grid.place(at, error.cell)
+        if error.is_stray and place.endswith(f" {self.grid.first_number}"):
+            header = spelled("header", self.grid.first_number)
+            ways_out.insert(0, f"take {place} as the header with {header}")
         names = listing([repr(self.grid.label(other)) for other, _ in others])
         return DataError(
-            f"column {name!r}, {self.grid.place(at, error.cell)}: {error.cell[:60]!r}"
+            f"column {name!r}, {place}: {error.cell[:60]!r}"
             f" {error.problem}. You can {'; '.join(ways_out)}."
             + f" Other columns with cells that cannot be read: {names}."
             * bool(others)
@@ -153,3 +153,11 @@ class Plan:
         if rest := sentences[_MOST_SENTENCES:]:
             return [*sentences[:_MOST_SENTENCES], f"And {len(rest):,} more remarks on columns."]
         return sentences
+
+
+def _mapped(work: Callable[..., Any], rows: int, *arguments: Iterable[Any]) -> list[Any]:
+    """`map` over columns, in threads if they are long: Arrow's kernels release the GIL."""
+    if rows < _THREADED_ROWS:
+        return list(map(work, *arguments))
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        return list(pool.map(work, *arguments))

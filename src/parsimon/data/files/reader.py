@@ -39,7 +39,7 @@ def read_table(
     source : path, "-" or file object
         "-" is standard input. The format and any compression are told from the content.
     sheet : str or int, optional
-        A sheet's name, or its number from 1. By default the first that is visible and not empty.
+        A sheet's name, or its number from 1. By default the first visible one with a table.
     separator : str, optional
         One character, or "tab".
     decimal : {".", ","}, optional

@@ -1,25 +1,26 @@
 """How a column is converted, once it is known what it holds."""
 
 from collections.abc import Callable, Collection
-from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
+from itertools import groupby
+from typing import Any, TypeAlias
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from parsimon.data.files.marks import PLAIN_MARKS
 
-Cells = pa.ChunkedArray
+Cells: TypeAlias = pa.ChunkedArray
 _SLICE_ROWS = 1 << 18
 
 
 class CellError(Exception):
     """A cell that cannot be read. The reader adds the file, the column and the line."""
 
-    def __init__(self, cell: str, problem: str, *ways_out: str) -> None:
+    def __init__(self, cell: str, problem: str, *ways_out: str, is_stray: bool = False) -> None:
         super().__init__(cell, problem)
         self.cell, self.problem, self.ways_out = cell, problem, ways_out
+        self.is_stray = is_stray  # A word among values, which may be a second header.
 
 
 @dataclass
@@ -43,17 +44,26 @@ def by_distinct(cells: Cells, read: Callable[[str], Any], kind: pa.DataType) -> 
 
 
 def cast_or_read(
-    cells: Cells, read: Callable[[str], Any], kind: pa.DataType, marks: Collection[str]
+    cells: Cells,
+    cast: Callable[[pa.Array], pa.Array | None],
+    read: Callable[[str], Any],
+    kind: pa.DataType,
+    marks: Collection[str],
 ) -> Cells:
-    """Let Arrow convert the chunks in standard notation, and `read` all others."""
-    chunks = []
-    for chunk in cells.chunks:
-        converted = None
-        with suppress(pa.ArrowInvalid):
-            standard = without(chunk, [*PLAIN_MARKS, *marks])
-            standard[:16].cast(kind)  # A cast that fails is slow, so try a few cells first.
-            converted = [standard.cast(kind)]
-        chunks += converted or by_distinct(pa.chunked_array([chunk]), read, kind).chunks
+    """Convert with Arrow the chunks that `cast` can take, and with `read` all others."""
+
+    def attempt(chunk: pa.Array) -> pa.Array | None:
+        present = without(chunk, [*PLAIN_MARKS, *marks])
+        try:  # A cast that fails is slow, so try a few cells first.
+            return None if cast(present[:16]) is None else cast(present)
+        except pa.ArrowInvalid:
+            return None
+
+    chunks: list[pa.Array] = []
+    attempts = ((chunk, attempt(chunk)) for chunk in cells.chunks)
+    for failed, run in groupby(attempts, key=lambda pair: pair[1] is None):
+        raw, converted = zip(*run, strict=True)
+        chunks += by_distinct(pa.chunked_array(raw), read, kind).chunks if failed else converted
     return pa.chunked_array(chunks, kind)
 
 

@@ -5,7 +5,6 @@ Copies go to private temporary files that end with the caller's `ExitStack`.
 
 import bz2
 import gzip
-import io
 import lzma
 import os
 import re
@@ -13,6 +12,7 @@ import sys
 import tempfile
 import zipfile
 import zlib
+from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 from typing import IO, Any
@@ -23,7 +23,7 @@ from parsimon.data.files.options import spelled
 from parsimon.errors import DataError, listing, suggestion
 
 SAMPLE_BYTES = 1 << 18
-_DECOMPRESSORS = {
+_DECOMPRESSORS: dict[bytes, tuple[str, Callable[[Path], Any]]] = {
     rb"\x1f\x8b": ("gzip", gzip.open),
     rb"BZh[1-9]1AY": ("bzip2", bz2.open),
     rb"\xfd7zXZ": ("xz", lzma.open),
@@ -31,7 +31,8 @@ _DECOMPRESSORS = {
 }
 _WORKBOOK_MEMBERS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 # What spreadsheets save. Offered every code page, the detector takes "ü" for Urdu or Baltic.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_ENCODINGS = ["utf_8", "cp1252"]
+_WIDE_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]  # Their line ends hold zero bytes.
 
 
 def name_of(source: Any) -> str:
@@ -124,7 +125,7 @@ def _first_bytes(path: Path, count: int) -> bytes:
         return file.read(count)
 
 
-def _copied(stream: IO[Any] | io.IOBase, stack: ExitStack) -> Path:
+def _copied(stream: IO[Any], stack: ExitStack) -> Path:
     path = scratch_file(stack)
     with path.open("wb") as copy:
         while block := stream.read(1 << 20):
@@ -156,12 +157,14 @@ def _detected_encoding(path: Path) -> str:
         # End between characters: before an ASCII byte, at a multiple of the widest code unit.
         ends = range(SAMPLE_BYTES - 4, 0, -4)
         sample = sample[: next((end for end in ends if sample[end] < 0x40), None)]
-    match = from_bytes(
-        sample, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False
-    ).best()
-    if match is None:
+    offered = _ENCODINGS + _WIDE_ENCODINGS * (b"\0" in sample)
+    matches = from_bytes(sample, cp_isolation=offered, threshold=1.0, preemptive_behaviour=False)
+    best = matches.best()
+    if best is None:
         raise not_a_table()
-    return match.encoding.replace("_", "-")
+    # Almost any bytes are valid cp1252, but they are not valid UTF-8 by chance.
+    is_utf8 = best.encoding == "cp1252" and any(match.encoding == "utf_8" for match in matches)
+    return "utf-8" if is_utf8 else best.encoding.replace("_", "-")
 
 
 def not_a_table() -> DataError:

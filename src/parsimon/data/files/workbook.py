@@ -22,6 +22,7 @@ class Workbook(Grid):
         numbers = range(1, len(head) + 1)
         header, first = outline.locate(head, numbers, "row", options.header, self.notes)
         self.name_columns(head[header])
+        self.first_number = first + 1
         tail = _as_text(rows[first:][-outline.EDGE_ROWS :])
         footer = outline.footer_length(tail, len(self.names))
         self.notes += outline.skipped_note(tail[len(tail) - footer :], "below the table")
@@ -47,8 +48,8 @@ class Workbook(Grid):
         if not is_text and all(type(cell) in (int, float) or cell == "" for cell in cells):
             return pa.array([None if cell == "" else float(cell) for cell in cells], pa.float64())
         # Numbers among text are written with the decimal mark that the text will be read with.
-        mark = self.options.decimal or ("," if self.marks == {","} else ".")
-        return pa.array([_text(cell, None if is_text else mark) for cell in cells], pa.string())
+        mark = None if is_text else self.likely_mark
+        return pa.array([_text(cell, mark) for cell in cells], pa.string())
 
     def _sheet(self, path: Path) -> list[list[Any]]:
         try:
@@ -78,15 +79,17 @@ class Workbook(Grid):
     def _first_sheet(self, book: CalamineWorkbook) -> str:
         sheets = book.sheets_metadata
         shown = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
-        for position, name in enumerate(shown):
-            if position == len(shown) - 1 or book.get_sheet_by_name(name).height:
-                if others := shown[position + 1 :]:
-                    self.notes.append(
-                        f"Read the sheet {name!r}, and not {listing(list(map(repr, others)))}."
-                        f" Choose another as in {spelled('sheet', others[0])}."
-                    )
-                return name
-        raise DataError("it has no visible sheet. Name one with sheet= (--sheet).")
+        if not shown:
+            raise DataError("it has no visible sheet. Name one with sheet= (--sheet).")
+        # A cover or a page of remarks has a single column.
+        tables = (name for name in shown if book.get_sheet_by_name(name).width > 1)
+        chosen = next(tables, shown[0]) if len(shown) > 1 else shown[0]
+        if others := [name for name in shown if name != chosen]:
+            self.notes.append(
+                f"Read the sheet {chosen!r}, and not {listing(list(map(repr, others)))}."
+                f" Choose another as in {spelled('sheet', others[0])}."
+            )
+        return chosen
 
 
 def _as_text(rows: list[list[Any]]) -> list[list[str]]:
