@@ -87,13 +87,13 @@ class Polynomials:
     def learn(cls, x: Floats, degree: int) -> "Polynomials":
         """Stops early where x has too few distinct values, as can happen in one fold."""
         mean = float(x.mean())
-        shifted = x - mean
+        shifted, spread = x - mean, np.ptp(x)
         centres, norms = [], [float(np.sqrt(len(x)))]
         previous, current = np.zeros(len(x)), np.full(len(x), 1 / norms[0])
         for _ in range(min(degree, len(np.unique(x)) - 1)):
             centres.append(float(np.sum(shifted * current**2)))
             following = (shifted - centres[-1]) * current - norms[-1] * previous
-            norms.append(float(np.sqrt(np.sum(following**2))))
+            norms.append(float(np.linalg.norm(following / spread) * spread))
             previous, current = current, following / norms[-1]
         return cls(mean, tuple(centres), tuple(norms))
 

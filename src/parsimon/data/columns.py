@@ -1,11 +1,13 @@
 """One column of any table, as numbers or as a factor."""
 
 import datetime
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property
+from itertools import compress
 from numbers import Real
 from typing import Any
 
@@ -13,11 +15,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from parsimon.arrays import Floats, Integers, Mask
+from parsimon.data.syntax import Node, spell
 from parsimon.errors import DataError
 
 MISSING, UNSEEN = -1, -2
 
-_MISSING_MARKS = frozenset({"", "?", ".", "-", "--", "na", "n/a", "#n/a", "nan", "null", "none"})
+TRUTHS = {"false": False, "true": True}
+
 _NUMBER = re.compile(r"[-+]?(?:(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:e[-+]?[0-9]+)?|inf(?:inity)?)")
 _ISO_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[ T][0-9].*)?")
 _EPOCH = datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC)
@@ -51,9 +55,14 @@ class Factor:
 
     @cached_property
     def numbers(self) -> tuple[Floats, Mask]:
-        """Each value as a number, NaN if it is none; and which values are neither that nor a mark."""
-        parsed = [_cell_number(value) for value in self.values]
-        return np.array(parsed, dtype=np.float64), np.array([x is None for x in parsed], dtype=bool)
+        """Each value as a number or NaN; and which are text other than a mark for missing."""
+        numbers = np.array([_cell_number(value) for value in self.values], dtype=np.float64)
+        stray = np.isnan(numbers)
+        if stray.any():
+            from parsimon.data.files.marks import is_mark
+
+            stray[stray] = [not is_mark(text.strip()) for text in compress(self.labels, stray)]
+        return numbers, stray
 
     def counts(self, weights: Floats | None = None) -> Floats:
         """The number, or the weight, of the rows that hold each value."""
@@ -63,7 +72,7 @@ class Factor:
         """Each row's position in `levels`, or MISSING or UNSEEN. Exact spelling has precedence."""
         exact = {level: position for position, level in enumerate(levels)}
         found = np.array([*(exact.get(text, UNSEEN) for text in self.labels), MISSING])
-        if len(unmatched := np.flatnonzero((found[:-1] == UNSEEN) & (self.counts() > 0))):
+        if len(unmatched := np.flatnonzero((found[:-1] == UNSEEN) & self.counts().astype(bool))):
             loose = {_level_key(level): position for level, position in exact.items()}
             found[unmatched] = [loose.get(_level_key(self.labels[i]), UNSEEN) for i in unmatched]
         return found[self.codes]
@@ -84,7 +93,11 @@ def level_label(value: Any) -> str:
         return value
     if isinstance(value, bool | np.bool_):
         return "TRUE" if value else "FALSE"
-    if isinstance(value, float | np.floating) and float(value).is_integer() and abs(value) < 1e16:
+    if (
+        isinstance(value, float | np.floating)
+        and float(value).is_integer()
+        and -1e16 < value < 1e16
+    ):
         return str(int(value))
     if isinstance(value, datetime.date):
         return str(value).removesuffix(" 00:00:00")
@@ -93,8 +106,8 @@ def level_label(value: Any) -> str:
 
 def _level_key(text: str) -> str:
     folded = text.strip().lower()
-    if folded in ("true", "false"):
-        return folded.upper()
+    if folded in TRUTHS:
+        return str(int(TRUTHS[folded]))
     # Long runs of digits are codes, which float64 would confuse with their neighbours.
     if _NUMBER.fullmatch(folded) and not (len(folded) > 15 and folded.lstrip("+-").isdigit()):
         return level_label(float(folded))
@@ -108,8 +121,13 @@ def from_array(array: NDArray[Any], name: str) -> Column:
     if array.dtype.kind in "fiuMm":
         return array
     if array.dtype.kind == "b":
-        return Factor(array.astype(np.intp), [False, True], declared=True)
+        return truth_factor(array.astype(np.float64))
     return factorize(array.astype(object, copy=False), name)
+
+
+def truth_factor(values: Floats) -> Factor:
+    """A Boolean factor from zeros, ones and NaN."""
+    return Factor(np.nan_to_num(values, nan=MISSING).astype(np.intp), [False, True], declared=True)
 
 
 def factorize(cells: Any, name: str) -> Factor:
@@ -138,12 +156,10 @@ def as_factor(column: Column) -> Factor:
     if column.declared:
         return column
     by_label = dict(zip(column.labels, column.values, strict=True))
-    numbers, stray = column.numbers
-    if stray.any() or np.isnan(numbers).any():
-        levels = sorted(by_label)
-    else:
-        levels = [text for _, text in sorted(set(zip(numbers, column.labels, strict=True)))]
-        levels = list(dict.fromkeys(levels))
+    # As in R, "apple" comes before "Pear"; and numbers go by size, also when they are text.
+    levels = sorted(by_label, key=lambda text: (text.casefold(), text.swapcase()))
+    if not any(math.isnan(_cell_number(value)) for value in column.values):
+        levels.sort(key=lambda text: _cell_number(by_label[text]))
     return Factor(column.positions_in(levels), [by_label[text] for text in levels], declared=True)
 
 
@@ -166,7 +182,8 @@ def as_numbers(column: Column, name: str) -> Floats:
             cell = column.labels[column.codes[rows[0]]]
             raise DataError(
                 f"Column {name!r} should hold numbers, but {row_name(rows[0])} has {cell[:60]!r}. "
-                f"Correct that cell, or, if the values are categories, fit with factor({name})."
+                "Correct that cell. If it is a predictor whose values are categories, fit with "
+                f"factor({spell(Node('name', name))})."
             )
         return np.append(numbers, np.nan)[column.codes]
     if column.dtype.kind in "Mm":
@@ -187,22 +204,22 @@ def is_date(value: Any) -> bool:
     return isinstance(value, datetime.date | np.datetime64)
 
 
-def _cell_number(value: Any) -> float | None:
-    if isinstance(value, Real | Decimal | np.bool_):
+def _cell_number(value: Any) -> float:
+    if isinstance(value, int):
+        return float(Decimal(value))  # Infinite, where float() would raise.
+    if isinstance(value, Real | Decimal | np.bool_) and not isinstance(value, np.timedelta64):
         return float(value)
     if isinstance(value, datetime.timedelta):
         return value / _DAY
     if is_date(value):
         return _days(str(value).strip())
     text = str(value).strip().lower()
-    if text in _MISSING_MARKS:
-        return np.nan
-    return float(text) if _NUMBER.fullmatch(text) else {"true": 1.0, "false": 0.0}.get(text)
+    return float(text if _NUMBER.fullmatch(text) else TRUTHS.get(text, np.nan))
 
 
-def _days(text: str) -> float | None:
+def _days(text: str) -> float:
     try:
         moment = datetime.datetime.fromisoformat(text)
     except ValueError:
-        return None
+        return np.nan
     return (moment.replace(tzinfo=moment.tzinfo or datetime.UTC) - _EPOCH) / _DAY

@@ -7,15 +7,16 @@ from typing import Any
 import numpy as np
 
 from parsimon.arrays import Floats, Integers
-from parsimon.data.coders import Levels, Polynomials, Splines
+from parsimon.data.coders import Polynomials, Splines
 from parsimon.data.columns import Column, Factor, is_missing
 from parsimon.data.design import Design, Sample
 from parsimon.data.encoding import Encoding
 from parsimon.data.formula import Terms, responses_of
 from parsimon.data.gaps import is_not_finite, refuse_cells
+from parsimon.data.inputs import as_table, numbered
 from parsimon.data.matrices import build
 from parsimon.data.predictors import Predictors, review
-from parsimon.data.tables import ArrayTable, Matrix, Table, as_table, numbered
+from parsimon.data.tables import ArrayTable, Matrix, Table
 from parsimon.data.targets import (
     agree,
     check_response,
@@ -44,7 +45,7 @@ class Dataset:
     notes: list[str]
     encoding: Encoding
     sample: Sample
-    imputed: bool = False
+    imputed: bool = False  # Whether any number is a mean.
 
     @property
     def kept(self) -> Integers | None:
@@ -64,8 +65,7 @@ class Dataset:
     def encodes_alike(self, rows: Integers) -> bool:
         """Whether `subset(rows).matrix` would equal `matrix[rows]`."""
         return not self._learns_numbers and all(
-            np.count_nonzero(factor[rows].counts()) == np.count_nonzero(factor.counts())
-            for factor in self._factors
+            np.count_nonzero(np.bincount(codes[rows])) == count for codes, count in self._factors
         )
 
     def subset(self, rows: Integers) -> "Dataset":
@@ -111,10 +111,11 @@ class Dataset:
         return self.imputed or any(isinstance(coder, Polynomials | Splines) for coder in coders)
 
     @cached_property
-    def _factors(self) -> list[Factor]:
-        coders = self._design.coders
-        values = (self.sample.value(v) for v in coders if isinstance(coders[v], Levels))
-        return [value for value in values if isinstance(value, Factor)]
+    def _factors(self) -> list[tuple[Integers, int]]:
+        """Each factor's codes, with zero for missing, and how many of them occur."""
+        values = map(self.sample.value, self._design.coders)
+        codes = [value.codes + 1 for value in values if isinstance(value, Factor)]
+        return [(each, int(np.count_nonzero(np.bincount(each)))) for each in codes]
 
 
 def prepare(
@@ -256,7 +257,7 @@ def _array_design(width: int, intercept: bool) -> Design:
 
 
 def _input_names(formula: str | None, table: Table, terms: Terms) -> tuple[str, ...]:
-    """The very tuple of the terms where the two are equal, which lets arrays pass straight through."""
+    """Where they are the terms, the same tuple: that is how `transform` knows it at a glance."""
     names = table.names
     if formula is not None and table.named:
         used = {name for variable in terms.variables + terms.offsets for name in sources(variable)}

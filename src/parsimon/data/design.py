@@ -1,6 +1,7 @@
 """The columns that a set of terms makes: their coding, their names and what they learned."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -14,7 +15,7 @@ from parsimon.data.columns import Column, Factor, as_numbers
 from parsimon.data.formula import Terms
 from parsimon.data.tables import Table
 from parsimon.data.variables import Variable, label, recipe
-from parsimon.errors import DataError, listing
+from parsimon.errors import DataError
 from parsimon.layout import Layout
 
 MAX_COLUMNS = 1_000_000
@@ -157,14 +158,12 @@ class Design:
         names: list[str] = []
         for term, text in enumerate(labels):
             names.extend(self._names(term) if term in self.derived else (text,))
-        if len(set(names)) < len(names) or len(set(labels)) < len(labels):
-            clashes = set(self.terms.mains).intersection(
-                text for term in self.derived for text in (labels[term], *self._names(term))
-            )
-            raise DataError(
-                f"Two encoded columns would have the same name ({listing(sorted(map(str, clashes)))}"
-                "). Rename the column of the data that looks like a term."
-            )
+        for texts in (names, labels):
+            if len(set(texts)) < len(texts):
+                raise DataError(
+                    f"Two columns or terms would be called {Counter(texts).most_common(1)[0][0]!r}."
+                    " Rename the column of the data that looks like a term."
+                )
         return Layout(tuple(names), labels, self.starts, self._margins())
 
     def _label(self, term: int) -> str:
@@ -213,6 +212,7 @@ def _plain_means(
 
 def _means(block: Floats, weights: Floats | None) -> Floats:
     """Weighted means of the values present; zero for a column that has none in these rows."""
+    block = np.asfortranarray(block)  # One order of summation, however the rows were picked.
     present = ~np.isnan(block)
     shares = present if weights is None else present * weights[:, None]
     # Measured from one of its values, a constant column's mean is exact, so it stays constant.

@@ -13,9 +13,10 @@ from parsimon.data.columns import UNSEEN, Column, Factor, as_factor, level_label
 from parsimon.data.design import Design, Sample
 from parsimon.data.formula import responses_of
 from parsimon.data.gaps import first_cell, refuse_cells
+from parsimon.data.inputs import as_table, require_width
 from parsimon.data.matrices import build
 from parsimon.data.records import read_fields, write_fields
-from parsimon.data.tables import Matrix, Table, as_table, is_frame, require_width
+from parsimon.data.tables import Matrix, Table
 from parsimon.data.targets import encode_response, read_response, total_offset
 from parsimon.data.variables import Variable, evaluate, label, sources
 from parsimon.errors import DataError, ParsimonWarning, counted, listing
@@ -60,16 +61,12 @@ class Encoding:
 
     def transform(self, data: Any, columns: Integers | None = None) -> Matrix:
         """The encoded columns at these sorted positions, or all; NaN where an input is missing."""
-        columns = None if columns is None else np.asarray(columns, dtype=np.intp)
         if self._passes_through(data):
-            matrix = data if columns is None else data.take(columns, axis=1)
-        else:
-            matrix = self._encode(self._table(data), columns)
-        if first_cell(matrix, np.isinf):
-            names = self.layout.names
-            refuse_cells(
-                matrix, np.isinf, names if columns is None else [names[j] for j in columns]
-            )
+            refuse_cells(data, np.isinf, self.input_names)
+            return data if columns is None else data.take(columns, axis=1)
+        columns = None if columns is None else np.asarray(columns, dtype=np.intp)
+        matrix, names = self._encode(self._table(data), columns), self.layout.names
+        refuse_cells(matrix, np.isinf, names if columns is None else [names[j] for j in columns])
         return matrix
 
     def transform_offset(self, data: Any) -> Floats | None:
@@ -117,7 +114,7 @@ class Encoding:
         """Whether the input is already the encoded matrix."""
         return (
             type(data) is np.ndarray
-            and data.dtype == np.float64
+            and data.dtype.char in "dfilq"
             and data.shape[1:] == (len(self.input_names),)
             and self.design.terms.mains is self.input_names
             and self.design.is_plain
@@ -126,7 +123,7 @@ class Encoding:
 
     def _table(self, data: Any) -> Table:
         table = as_table(data, self.input_names)
-        if is_frame(data) and not self.named and set(table.names) != set(self.input_names):
+        if table.named and not self.named and set(table.names) != set(self.input_names):
             require_width(len(table.names), len(self.input_names))
             table.rename(self.input_names)
         return table

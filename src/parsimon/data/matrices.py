@@ -10,8 +10,9 @@ from parsimon.arrays import Floats, Integers, require_memory
 from parsimon.data.coders import Levels
 from parsimon.data.columns import MISSING, UNSEEN, Factor
 from parsimon.data.design import Design, Sample
+from parsimon.data.gaps import refuse_cells
 from parsimon.data.tables import BLOCK_CELLS, Matrix, allocate, is_sparse
-from parsimon.data.variables import Variable
+from parsimon.data.variables import Variable, label
 
 
 def build(design: Design, sample: Sample, columns: Integers | None = None) -> Matrix:
@@ -56,9 +57,7 @@ class _Builder:
         places, names = self._plain_columns(wanted)
         blocks, order = [csc_array(self.plain(names), dtype=np.float64)], [places]
         for term, first, own in self._derived_columns(wanted):
-            members = zip(self.design.terms.members(term), self.design.derived[term], strict=True)
-            whole = reduce(_row_products, (self._sparse_variable(*member) for member in members))
-            blocks.append(whole.tocsc()[:, own])
+            blocks.append(self._sparse_term(term, own))
             order.append(np.arange(first, first + len(own)))
         return hstack(blocks, format="csc")[:, np.argsort(np.concatenate(order))]
 
@@ -86,22 +85,35 @@ class _Builder:
         members = zip(design.terms.members(term), design.derived[term], picks, strict=True)
         for variable, full, pick in members:
             coder, coded = design.coders.get(variable), self._coded(variable)
-            is_factor = isinstance(coder, Levels)
-            parts.append(coder.indicators(coded, pick + 1 - full) if is_factor else coded[:, pick])  # type: ignore[union-attr]
+            if isinstance(coder, Levels):
+                parts.append(coder.indicators(coded, pick + 1 - full))
+            else:
+                parts.append(coded[:, pick])
         return reduce(np.multiply, parts)
 
-    def _sparse_variable(self, variable: Variable, full: bool) -> Matrix:
+    def _sparse_term(self, term: int, own: Integers) -> Matrix:
+        members = list(zip(self.design.terms.members(term), self.design.derived[term], strict=True))
+        if len(members) == 1:
+            return self._sparse_variable(*members[0], own).tocsc()
+        whole = reduce(_row_products, (self._sparse_variable(*member) for member in members))
+        return whole.tocsc()[:, own]
+
+    def _sparse_variable(
+        self, variable: Variable, full: bool, own: Integers | None = None
+    ) -> Matrix:
         from scipy.sparse import csr_array, eye_array, vstack
 
         coder, coded = self.design.coders.get(variable), self._coded(variable)
         if not isinstance(coder, Levels):
-            return csr_array(coded)
+            return csr_array(coded if own is None else coded[:, own])
         count = len(coder.levels)
-        _require_entries(np.count_nonzero(coded < 0) * count)
+        picked = slice(1 - full, None) if own is None else own + 1 - full
         # As indices from the end, UNSEEN and MISSING pick these two rows.
         special = np.empty((2, count))
         special[UNSEEN], special[MISSING] = coder.shares, np.nan
-        return vstack([eye_array(count), csr_array(special)], format="csr")[:, 1 - full :][coded]
+        coding = vstack([eye_array(count), csr_array(special)], format="csr")[:, picked]
+        _require_entries(int(np.count_nonzero(coded < 0)) * coding.shape[1])
+        return coding[coded]
 
     def _coded(self, variable: Variable) -> Any:
         """A factor's positions among the training levels, or any other variable's columns."""
@@ -114,6 +126,7 @@ class _Builder:
             else:
                 assert not isinstance(value, Factor)
                 column = self._imputed(value[:, None], (variable,))
+                refuse_cells(column, np.isinf, [label(variable)], self.sample.rows)
                 self.coded[variable] = column if coder is None else coder.basis(column[:, 0])
         return self.coded[variable]
 

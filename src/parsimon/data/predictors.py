@@ -12,7 +12,7 @@ from parsimon.data.design import Design, Sample
 from parsimon.data.formula import Terms, expand
 from parsimon.data.gaps import cell_error, complete_rows, describe, find_gaps
 from parsimon.data.kinds import ROW_NAME_HEADERS, interpret, is_identifier
-from parsimon.data.tables import Table
+from parsimon.data.tables import Table, require_dense
 from parsimon.data.targets import total_offset
 from parsimon.data.variables import Variable, evaluate, label, recipe
 from parsimon.errors import DataError, FormulaError, counted, listing
@@ -36,6 +36,8 @@ class Predictors:
         if formula is not None:
             self.terms, spelt, self.explicit = expand(formula, dot)
             table.require(spelt, FormulaError)
+            if not table.is_sparse:
+                require_dense(table.n_rows, len(self.terms.interactions))
         self.terms = replace(self.terms, intercept=self.terms.intercept and fit_intercept)
         self.sample = Sample(table, {})
         if table.names[0] in ROW_NAME_HEADERS and table.names[0] in self.terms.variables:
@@ -58,7 +60,7 @@ class Predictors:
         # A call need not be computable in a row that goes anyway.
         if missing == "drop" and gaps and calls:
             rows = self.sample.take(complete_rows(gaps, len(self.sample))[0]).rows
-        computed = {call: evaluate(call, table, rows) for call in calls}
+        computed: dict[Variable, Column] = {call: evaluate(call, table, rows) for call in calls}
         self.sample = replace(self.sample, values={**self.sample.values, **computed})
         gaps |= find_gaps(replace(self.sample, values=computed), ()) if calls else {}
         self._settle(gaps, self._offset_gaps(rows), missing)
@@ -98,7 +100,7 @@ class Predictors:
             self.sample = self.sample.take(complete)
             self.notes.append(note)
         if gaps and missing == "impute":
-            self.imputed = True
+            self.imputed = any(not isinstance(self.sample.values.get(v), Factor) for v in gaps)
             self.notes.append(
                 f"Imputed the missing values in {describe(gaps)}: numbers by their mean, and "
                 "factors by a level of their own."

@@ -77,11 +77,14 @@ class _Parser:
                 "Use '.' for all the columns."
             )
         self.text = text
-        self.tokens = [_Token("end", "", len(text))]
-        for match in reversed(list(_TOKEN.finditer(text.rstrip()))):
+        self.tokens: list[_Token] = []
+        for match in _TOKEN.finditer(text.rstrip()):
             kind = str(match.lastgroup)
             word = "^" if match[kind] == "**" else match[kind]
             self.tokens.append(_Token(kind, word, match.start(kind)))
+            if kind == "other":
+                raise self.unexpected(self.tokens[-1])
+        self.tokens = [_Token("end", "", len(text)), *reversed(self.tokens)]
 
     @property
     def ahead(self) -> _Token:
@@ -95,10 +98,9 @@ class _Parser:
 
     def expect(self, text: str) -> None:
         if not self.accept(text):
-            raise self.unexpected()
+            raise self.unexpected(self.ahead)
 
-    def unexpected(self) -> FormulaError:
-        token = self.ahead
+    def unexpected(self, token: _Token) -> FormulaError:
         if token.kind == "end":
             return FormulaError(
                 f"The formula ends too early, after {self.text[-30:]!r}. "
@@ -133,8 +135,8 @@ class _Parser:
         if depth > MAX_DEPTH:
             raise _too_deep()
         kind, text, _ = self.ahead
-        if kind in ("symbol", "other", "end") and text != "(" and text not in _PREFIX_BINDING:
-            raise self.unexpected()
+        if kind in ("symbol", "end") and text != "(" and text not in _PREFIX_BINDING:
+            raise self.unexpected(self.ahead)
         self.tokens.pop()
         if kind == "number":
             return Node("number", _number_text(text))

@@ -2,15 +2,15 @@
 
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property, lru_cache
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from parsimon.arrays import Floats, Integers, Mask, require_memory
-from parsimon.data.columns import Column, Factor, as_numbers, complex_error, factorize, from_array
+from parsimon.data.columns import Column, as_numbers
 from parsimon.errors import DataError, ParsimonError, listing, suggestion
 
 # A dense array, or a SciPy sparse one.
@@ -32,7 +32,7 @@ class Table:
         """The position of each name."""
         positions = dict(zip(self.names, range(len(self.names)), strict=True))
         if len(positions) < len(self.names):
-            raise _duplicate_error(self.names)
+            raise duplicate_error(self.names)
         return positions
 
     @cached_property
@@ -124,116 +124,8 @@ class ArrayTable(Table):
         return self._block(np.array([position]))[:, 0]
 
     def _block(self, positions: Integers) -> NDArray[Any]:
-        block = self.array[:, _as_slice(positions)]
+        block = self.array[:, as_slice(positions)]
         return block.toarray() if is_sparse(block) else block
-
-
-class _ColumnTable(Table):
-    """Columns held one by one: a mapping, or an array that is not numeric."""
-
-    def __init__(self, cells: list[Any], names: tuple[str, ...], named: bool) -> None:
-        self.names, self.named = names, named
-        self.cells = [read_column(part, name) for part, name in zip(cells, names, strict=True)]
-        self.n_rows = len(self.cells[0]) if cells else 0
-        for name, column in zip(names, self.cells, strict=True):
-            if len(column) != self.n_rows:
-                raise DataError(
-                    f"Column {name!r} has {len(column):,} values, but {names[0]!r} has "
-                    f"{self.n_rows:,}. Give every column one value per row."
-                )
-
-    def _read(self, position: int) -> Column:
-        return self.cells[position]
-
-
-class _PandasTable(Table):
-    def __init__(self, frame: Any) -> None:
-        self.frame, self.n_rows = frame, len(frame)
-        self.names = tuple(map(str, frame.columns.tolist()))
-        self.dtypes = frame.dtypes.tolist()
-
-    @cached_property
-    def numeric(self) -> Mask:
-        return np.array([dtype.kind in "fiu" for dtype in self.dtypes], dtype=bool)
-
-    def matrix(self, names: Sequence[str], rows: Integers | None) -> Matrix:
-        positions = self._locate(names)
-        span = _as_slice(positions)
-        if rows is not None or not isinstance(span, slice) or not self.numeric[span].all():
-            return super().matrix(names, rows)
-        _require_dense(self.n_rows, len(names))
-        return _contiguous(self._block(positions))
-
-    def _read(self, position: int) -> Column:
-        return _pandas_column(self.frame.iloc[:, position], self.names[position])
-
-    def _block(self, positions: Integers) -> NDArray[Any]:
-        part = self.frame.iloc[:, _as_slice(positions)]
-        dtypes = {self.dtypes[position] for position in positions.tolist()}
-        if not all(isinstance(dtype, np.dtype) for dtype in dtypes):
-            return part.to_numpy(np.float64, na_value=np.nan)
-        return part.to_numpy(np.float32 if dtypes == {np.dtype(np.float32)} else np.float64)
-
-
-class _NarwhalsTable(Table):
-    def __init__(self, frame: Any) -> None:
-        self.frame, self.n_rows, self.names = frame, len(frame), tuple(frame.columns)
-
-    @cached_property
-    def numeric(self) -> Mask:
-        dtypes = self.frame.schema.dtypes()
-        return np.array([dtype.is_float() or dtype.is_integer() for dtype in dtypes], dtype=bool)
-
-    def _read(self, position: int) -> Column:
-        return _narwhals_column(self.frame[:, position], self.names[position])
-
-    def _block(self, positions: Integers) -> NDArray[Any]:
-        return self.frame[:, positions.tolist()].to_numpy()
-
-
-def as_table(data: Any, names: tuple[str, ...] | None = None) -> Table:
-    """A table over any input. Columns without names take `names`, or x0, x1 and so on."""
-    if not isinstance(data, np.ndarray | list | tuple) and not is_sparse(data):
-        if _is_pandas(data, "DataFrame"):
-            return _PandasTable(data)
-        if isinstance(data, Mapping):
-            return _ColumnTable(list(data.values()), tuple(map(str, data)), named=True)
-        if (frame := _from_native(data, "DataFrame")) is not None:
-            return _NarwhalsTable(frame)
-    array = data if is_sparse(data) else as_array(data)
-    _require_two_dimensions(array, data)
-    if names is None:
-        names = numbered("x", array.shape[1])
-    require_width(array.shape[1], len(names))
-    if array.dtype.kind == "c":
-        raise complex_error()
-    if is_sparse(array):
-        return ArrayTable(_compressed(array), names)
-    if array.dtype.kind not in "fiub":
-        return _ColumnTable(list(array.T), names, named=False)
-    if array.dtype.char in "?eg" or not array.dtype.isnative:
-        array = array.astype(np.float64)
-    return ArrayTable(_contiguous(array), names)
-
-
-def read_column(cells: Any, name: str) -> Column:
-    """A column from a Series of any library, an array, a list or a single value."""
-    if isinstance(cells, Factor):
-        return cells
-    if _is_pandas(cells, "Series", "Categorical", "Index"):
-        return _pandas_column(sys.modules["pandas"].Series(cells, copy=False), name)
-    if (series := _from_native(cells, "Series")) is not None:
-        return _narwhals_column(series, name)
-    array = np.atleast_1d(as_array(cells))
-    if array.ndim > 1:
-        raise DataError(f"{name} has shape {array.shape}. Give one value per row.")
-    return from_array(array, name)
-
-
-def is_frame(data: Any) -> bool:
-    """Whether the input has named columns."""
-    is_named = isinstance(data, Mapping) or _is_pandas(data, "DataFrame")
-    return is_named or _from_native(data, "DataFrame") is not None
 
 
 def is_sparse(data: Any) -> bool:
@@ -245,43 +137,14 @@ def is_sparse(data: Any) -> bool:
     return bool(issparse(data))
 
 
-def as_array(data: Any) -> NDArray[Any]:
-    """An array in which masked cells are NaN and numbers that stand beside text stay numbers."""
-    if type(data) is np.ndarray:
-        return data
-    if isinstance(data, np.ma.MaskedArray):
-        return np.where(
-            np.ma.getmaskarray(data), np.nan if data.dtype.kind in "fiub" else None, data
-        )  # type: ignore[arg-type]
-    try:
-        array = np.asarray(data)
-    except ValueError:
-        raise DataError("The rows differ in length. Give each one value per column.") from None
-    return np.asarray(data, dtype=object) if array.dtype.kind == "U" else array
-
-
-@lru_cache(maxsize=16)
-def numbered(prefix: str, count: int) -> tuple[str, ...]:
-    """Names for the columns of an array."""
-    return tuple([f"{prefix}{position}" for position in range(count)])
-
-
 def allocate(n_rows: int, n_columns: int) -> Floats:
     """An empty matrix in Fortran order, if it fits in memory."""
-    _require_dense(n_rows, n_columns)
+    require_dense(n_rows, n_columns)
     return np.empty((n_rows, n_columns), order="F")
 
 
-def require_width(found: int, expected: int) -> None:
-    """Refuse columns that must be matched by position, but differ in number."""
-    if found != expected:
-        raise DataError(
-            f"X has {found} features, but the model is expecting {expected} features as input. "
-            "Pass the columns that it was fitted on, in the same order."
-        )
-
-
-def _require_dense(n_rows: int, n_columns: int) -> None:
+def require_dense(n_rows: int, n_columns: int) -> None:
+    """Refuse a dense matrix that would not fit in memory."""
     require_memory(
         n_rows * n_columns,
         f"A matrix of {n_rows:,} rows and {n_columns:,} columns",
@@ -289,92 +152,14 @@ def _require_dense(n_rows: int, n_columns: int) -> None:
     )
 
 
-def _require_two_dimensions(array: Matrix, data: Any) -> None:
-    if array.ndim == 0:
-        raise DataError(
-            f"Expected a data frame or a 2D array, got {type(data).__name__}. Read a file with "
-            "parsimon.read_table, and collect a lazy frame first."
-        )
-    if array.ndim != 2:
-        raise DataError(
-            f"Expected a 2D array, got {array.ndim}D array instead. Reshape your data: "
-            "X.reshape(-1, 1) is a single column, and X.reshape(1, -1) a single row."
-        )
-
-
-def _compressed(matrix: Matrix) -> Matrix:
-    from scipy.sparse import csc_array
-
-    compressed = csc_array(matrix).astype(np.float64, copy=False)
-    if not compressed.has_canonical_format:
-        compressed = compressed.copy()
-        compressed.sum_duplicates()
-    return compressed
-
-
-def _contiguous(array: NDArray[Any]) -> NDArray[Any]:
-    return array if array.flags.forc else np.asfortranarray(array)
-
-
-def _as_slice(positions: Integers) -> slice | Integers:
+def as_slice(positions: Integers) -> slice | Integers:
     """A slice if the positions are consecutive, since that gives a view."""
     if len(positions) and (np.diff(positions) == 1).all():
         return slice(int(positions[0]), int(positions[-1]) + 1)
     return positions
 
 
-def _duplicate_error(names: Iterable[str]) -> DataError:
+def duplicate_error(names: Iterable[str]) -> DataError:
+    """The refusal of names that occur twice."""
     repeated = [repr(name) for name, count in Counter(names).items() if count > 1]
     return DataError(f"The data has duplicate column names: {listing(repeated)}. Rename them.")
-
-
-def _is_pandas(data: Any, *classes: str) -> bool:
-    pandas = sys.modules.get("pandas")
-    return pandas is not None and any(isinstance(data, getattr(pandas, name)) for name in classes)
-
-
-def _from_native(data: Any, wanted: str) -> Any:
-    """A narwhals DataFrame or Series over the input, or None if it is not one."""
-    if isinstance(data, np.ndarray | list | tuple) or _is_pandas(data, "Series"):
-        return None
-    import narwhals
-
-    try:
-        wrapped = narwhals.from_native(data, pass_through=True, allow_series=True)
-    except narwhals.exceptions.DuplicateError:
-        raise _duplicate_error(data.column_names) from None
-    return wrapped if isinstance(wrapped, getattr(narwhals, wanted)) else None
-
-
-def _pandas_column(series: Any, name: str) -> Column:
-    dtype = series.dtype
-    if dtype.name == "category":
-        codes = series.array.codes.astype(np.intp)
-        return Factor(codes, dtype.categories.tolist(), declared=True)
-    if isinstance(dtype, np.dtype):
-        return from_array(series.to_numpy(), name)
-    if dtype.kind in "iu" and not series.hasnans:
-        return series.to_numpy(f"{dtype.kind}8")
-    if dtype.kind in "fiu":
-        return series.to_numpy(np.float64, na_value=np.nan)
-    return factorize(series, name)
-
-
-def _narwhals_column(series: Any, name: str) -> Column:
-    import narwhals
-
-    dtype = series.dtype
-    if dtype.is_nested():
-        return factorize(np.fromiter(series.to_list(), dtype=object), name)
-    if dtype not in (narwhals.Categorical, narwhals.Enum):
-        return from_array(series.to_numpy(), name)
-    factor = factorize(np.array(series.to_list(), dtype=object), name)
-    # A Polars Categorical declares no order; an Enum and an Arrow dictionary do.
-    if dtype == narwhals.Enum:
-        levels = list(dtype.categories)
-    elif series.implementation.is_polars():
-        levels = sorted(factor.values)
-    else:
-        levels = series.cat.get_categories().drop_nulls().to_list()
-    labels = Factor(factor.codes, levels).labels
-    return Factor(factor.positions_in(labels), levels, declared=True)

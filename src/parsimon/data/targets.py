@@ -18,15 +18,8 @@ from parsimon.data.columns import (
     row_name,
 )
 from parsimon.data.gaps import refuse_cells
-from parsimon.data.tables import (
-    Table,
-    as_array,
-    as_table,
-    is_frame,
-    is_sparse,
-    numbered,
-    read_column,
-)
+from parsimon.data.inputs import as_array, as_table, is_frame, numbered, read_column
+from parsimon.data.tables import Table, is_sparse
 from parsimon.data.variables import Variable, evaluate, label, sources
 from parsimon.errors import DataError, FormulaError, listing
 
@@ -107,7 +100,7 @@ def find_classes(response: dict[str, Column], rows: Integers | None) -> tuple[An
     ((name, column),) = response.items()
     factor = as_factor(column)
     factor = factor if rows is None else factor[rows]
-    classes = [factor.values[position] for position in np.flatnonzero(factor.counts())]
+    classes = [factor.values[position] for position in np.flatnonzero(factor.counts()).tolist()]
     if len(classes) == 2:
         first, second = (c if isinstance(c, str | int | float) else level_label(c) for c in classes)
         return first, second
@@ -171,7 +164,7 @@ def check_response(
 def read_weights(weights: Any, table: Table) -> Floats:
     """Finite, non-negative weights, not all zero."""
     name, column = _row_values(weights, table, "sample_weight")
-    values = as_numbers(column, name)
+    values = np.array(as_numbers(column, name))
     if not (valid := np.isfinite(values) & (values >= 0)).all():
         row = int(np.argmin(valid))
         raise DataError(

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from parsimon.arrays import Floats, Integers, Mask
-from parsimon.data.columns import Column, Factor, as_factor, as_numbers, row_name
+from parsimon.data.columns import Column, Factor, as_factor, as_numbers, row_name, truth_factor
 from parsimon.data.syntax import COMPARISONS, Node, spell
 from parsimon.data.tables import Table
 from parsimon.errors import DataError, FormulaError, suggestion
@@ -194,8 +194,7 @@ def evaluate(node: Node, table: Table, rows: Integers | None = None) -> Column:
     if len(broken):
         raise _not_computable(node, table, int(broken[0]))
     if _is_condition(expression):
-        codes = np.nan_to_num(values, nan=-1).astype(np.intp)
-        return Factor(codes, [False, True], declared=True)
+        return truth_factor(values)
     return as_factor(values) if kind == "factor" else values
 
 
