@@ -26,9 +26,7 @@ def data_file(name):
 
 
 def table(name):
-    return pd.read_csv(
-        data_file(name), keep_default_na=False, na_values=["NA"], float_precision="round_trip"
-    )
+    return pd.read_csv(data_file(name), keep_default_na=False, na_values=["NA"])
 
 
 def answer(case):

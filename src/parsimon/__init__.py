@@ -9,11 +9,14 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from parsimon.data.files import read_table
     from parsimon.errors import ParsimonError, ParsimonWarning
+    from parsimon.estimators.assessment import compare, infer, stability
     from parsimon.estimators.best_subset import BestSubset
     from parsimon.estimators.components import PCR, PLS
+    from parsimon.estimators.glm import GLM
     from parsimon.estimators.penalized import ElasticNet, Lasso, Ridge
     from parsimon.estimators.plain import OLS
     from parsimon.estimators.stepwise import Stepwise
+    from parsimon.estimators.wrapping import load
 
 _MODULES = {
     "OLS": "estimators.plain",
@@ -24,12 +27,18 @@ _MODULES = {
     "ElasticNet": "estimators.penalized",
     "PCR": "estimators.components",
     "PLS": "estimators.components",
+    "GLM": "estimators.glm",
+    "compare": "estimators.assessment",
+    "stability": "estimators.assessment",
+    "infer": "estimators.assessment",
+    "load": "estimators.wrapping",
     "read_table": "data.files",
     "ParsimonError": "errors",
     "ParsimonWarning": "errors",
 }
 
 __all__ = [
+    "GLM",
     "OLS",
     "PCR",
     "PLS",
@@ -40,7 +49,11 @@ __all__ = [
     "ParsimonWarning",
     "Ridge",
     "Stepwise",
+    "compare",
+    "infer",
+    "load",
     "read_table",
+    "stability",
 ]
 
 

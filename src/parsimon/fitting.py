@@ -11,7 +11,9 @@ from parsimon.data.dataset import prepare
 from parsimon.errors import DataError, listing
 from parsimon.families import GAUSSIAN
 from parsimon.intervals import residual_quantiles
+from parsimon.methods import make_method
 from parsimon.methods.base import Method, SelectingMethod
+from parsimon.methods.ols import plain_fit
 from parsimon.model import Model, plain_options
 from parsimon.path import Grid, Path
 from parsimon.problem import Problem
@@ -65,7 +67,7 @@ def fit_sample(method: Method, sample: Sample, run: Run, splits: Splits | None =
             "Fit them one at a time, or use least squares, ridge, PCR or PLS."
         )
     rule = method.rule(problem)
-    if rule not in VALIDATED or method.scores_itself(rule):
+    if rule not in VALIDATED or method.scores_itself(rule, problem):
         splits = None
     elif splits is None or rule == "loo":
         assert isinstance(method, SelectingMethod)
@@ -80,6 +82,7 @@ def fit_sample(method: Method, sample: Sample, run: Run, splits: Splits | None =
             break
     point = choose(path, rule, method.pinned()) if path.chosen is None else path.chosen
     notes = [*sample.dataset.notes, *_degenerate_notes(problem, path, rule), *path.notes]
+    notes += method.remarks(problem, path, point)
     return Model(
         method.name,
         method.title,
@@ -88,9 +91,51 @@ def fit_sample(method: Method, sample: Sample, run: Run, splits: Splits | None =
         problem.family,
         path,
         point,
-        None if method.pinned() and len(path.grid) == len(method.pinned()) else rule,
+        None if method.pinned() else rule,
         tuple(notes),
     )
+
+
+def refit_to(method: Method, model: Model, data: Any, y: Any, weights: Any) -> Model:
+    """`refit` on a table, with a warning about what its tests mean."""
+    with running(method.n_jobs) as run:
+        sample = sample_for(method, data, y, weights, None, run)
+        with sample.locating_bad_values():
+            plain = refit(model, sample)
+    caution = (
+        "These p-values and intervals ignore that the terms were selected, so they are too "
+        "optimistic if these rows chose them. Use infer for valid ones."
+    )
+    return plain if model.classical else replace(plain, notes=(caution, *plain.notes))
+
+
+def refit(model: Model, sample: Sample) -> Model:
+    """The plain fit of a model's chosen terms to a sample, with classical inference."""
+    problem, layout = sample.problem, sample.problem.layout
+    chosen = layout.columns_of(layout.find_terms(model.selected, "The model"))
+    if model.options.get("whole_terms") is False and "size" in model.path.grid:
+        names = {model.encoding.layout.names[j] for j in model.columns}
+        chosen = chosen[[layout.names[j] in names for j in chosen]]
+    plain = make_method("ols" if problem.family is GAUSSIAN else "glm")
+    if problem.family is GAUSSIAN:
+        path = plain_fit(problem, chosen)
+    else:
+        from parsimon.methods.glm import maximum_likelihood
+
+        path = maximum_likelihood(problem, chosen)
+    _describe(path, problem)
+    options = {name: model.options[name] for name in plain.options()}
+    title = f"{plain.title}, refitted on the terms chosen"
+    notes = (*sample.dataset.notes, *path.notes, *_family_notes(problem, path, 0))
+    return Model(plain.name, title, options, sample.encoding, problem.family, path, 0, None, notes)
+
+
+def _family_notes(problem: Problem, path: Path, point: int) -> list[str]:
+    if problem.family is GAUSSIAN:
+        return []
+    from parsimon.methods.glm import family_notes
+
+    return family_notes(problem, path, point)
 
 
 def _scored_path(
@@ -103,8 +148,7 @@ def _scored_path(
 ) -> Path:
     started = time.monotonic()
     path = method.solve(problem, grid, run if splits is None else replace(run, share=run.share / 3))
-    path.criteria = problem.criteria
-    path.details["loss_floor"] = path.criteria.floor / problem.weight
+    _describe(path, problem)
     if splits is not None:
         assert isinstance(method, SelectingMethod)
         if time.monotonic() - started < QUICK_SECONDS:
@@ -114,6 +158,13 @@ def _scored_path(
         )
         _record(path, validation, rule, method.scoring)
     return path
+
+
+def _describe(path: Path, problem: Problem) -> None:
+    """Keep with the path what is needed to judge and to show it once the rows are gone."""
+    path.criteria = problem.criteria
+    path.details["loss_floor"] = path.criteria.floor / problem.weight
+    path.details["deviation"] = problem.deviation[: problem.p]
 
 
 def _record(path: Path, validation: Validation, rule: str | None, scoring: str) -> None:

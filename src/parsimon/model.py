@@ -49,6 +49,11 @@ class Model:
         return self.path.coefficients(self.point)
 
     @property
+    def standardized_coef(self) -> Floats:
+        """The change in the response for one standard deviation of each column."""
+        return self.coef * self.path.details["deviation"]
+
+    @property
     def intercept(self) -> Floats:
         return self.path.intercepts[self.point]
 

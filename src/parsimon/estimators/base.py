@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 import copy
+from os import PathLike
 from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.exceptions import NotFittedError
+from sklearn.metrics import accuracy_score, r2_score
+from sklearn.utils import ClassifierTags
+from sklearn.utils.metaestimators import available_if
 
 from parsimon import fitting
 from parsimon.arrays import Floats
 from parsimon.methods.base import Method
 from parsimon.model import Model
 from parsimon.path import Path
+from parsimon.report.summary import Summary, summarize
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -56,9 +61,40 @@ class Estimator(RegressorMixin, BaseEstimator):
         twin.model_ = model
         return twin
 
-    def predict(self, X: Any) -> Floats:
-        """One prediction for each row; NaN where a value that the model uses is missing."""
-        return _squeezed(self._model.predict(X).T).T
+    def predict(self, X: Any) -> Any:
+        """One prediction for each row; NaN where a value that the model uses is missing.
+
+        A binomial model gives labels, as any classifier does; see `predict_proba`.
+        """
+        expected = squeezed(self._model.predict(X).T).T
+        if not self._classifies():
+            return expected
+        labels, unknown = self.classes_[(expected > 0.5).astype(int)], np.isnan(expected)
+        return np.where(unknown, np.nan, labels.astype(object)) if unknown.any() else labels
+
+    def _classifies(self) -> bool:
+        return getattr(self, "family", None) == "binomial"
+
+    @available_if(_classifies)
+    def predict_proba(self, X: Any) -> Floats:
+        """The probability of each of `classes_`; the second is the event."""
+        event = self._model.predict(X)
+        return np.hstack([1 - event, event])
+
+    @available_if(_classifies)
+    def decision_function(self, X: Any) -> Floats:
+        """The log odds of the event."""
+        return self._model.linear_predictor(X)[:, 0]
+
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+        """R squared on the complete rows, or a binomial model's accuracy."""
+        model = self._model
+        observed, expected = model.encoding.transform_response(X, y), model.predict(X)
+        known = ~np.isnan(observed + expected).any(axis=1)
+        weights = None if sample_weight is None else np.asarray(sample_weight)[known]
+        measure = accuracy_score if self._classifies() else r2_score
+        expected = expected > 0.5 if self._classifies() else expected
+        return float(measure(observed[known], expected[known], sample_weight=weights))
 
     def predict_interval(
         self, X: Any, level: float = 0.95, kind: str = "prediction", sample_weight: Any = 1.0
@@ -74,13 +110,80 @@ class Estimator(RegressorMixin, BaseEstimator):
         """Another point of the path, with no new search: `at(select="1se")`, `at(size=5)`."""
         return self.with_model(self._model.at(select, **tuning))
 
+    def refit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Estimator:
+        """The plain `OLS` or `GLM` fit of the chosen terms.
+
+        Its p-values are valid only on rows that played no part in choosing those terms.
+        """
+        from parsimon.estimators.wrapping import as_estimator
+
+        return as_estimator(fitting.refit_to(self._method, self._model, X, y, sample_weight))
+
+    def calibrate(
+        self, X: Any, y: Any = None, sample_weight: Any = None, groups: Any = None
+    ) -> Self:
+        """Cross-validate the whole procedure on the training data, for `predict_interval`."""
+        from parsimon.assess.calibration import calibrate
+
+        self.model_ = calibrate(self._method, self._model, X, y, sample_weight, groups)
+        return self
+
+    def summary(self) -> Summary:
+        """An account of the model, which prints as text and shows as a table in notebooks."""
+        return summarize(self._model)
+
+    def plot(
+        self, kind: str | None = None, *, ax: Any = None, data: Any = None, y: Any = None
+    ) -> Any:
+        """Draw the model and return the axes. Plots of rows, such as residuals, need `data`."""
+        from parsimon.report.plots import plot_model
+
+        return plot_model(self._model, kind, ax=ax, data=data, y=y)
+
+    def report(self, path: str | PathLike[str], data: Any = None, y: Any = None) -> None:
+        """Write a self-contained HTML page. With `data` it has residual plots too."""
+        from parsimon.report.page import write_model_page
+
+        write_model_page(self._model, path, data=data, y=y)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the model as JSON, for `parsimon.load` and `parsimon predict`."""
+        from parsimon.storage import save_model
+
+        save_model(self._model, path)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "model_" in vars(self)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        family = getattr(self, "family", "gaussian")
+        tags.input_tags.sparse = True
+        tags.input_tags.allow_nan = self._method.missing in ("drop", "impute")
+        tags.target_tags.required = self._method.formula is None
+        tags.target_tags.multi_output = (
+            self._method.takes_several_responses and family == "gaussian"
+        )
+        tags.target_tags.positive_only = family == "poisson"
+        if self._classifies():
+            tags.estimator_type, tags.regressor_tags = "classifier", None
+            tags.classifier_tags = ClassifierTags(multi_class=False)
+        return tags
+
+    @property
+    def classes_(self) -> Any:
+        """A binomial response's two labels; the second is the event."""
+        if (classes := self._model.encoding.classes) is None:
+            raise AttributeError("Only a binomial model has classes.")
+        return np.asarray(classes)
+
     @property
     def coef_(self) -> Floats:
-        return _squeezed(self._model.coef)
+        return squeezed(self._model.coef)
 
     @property
     def intercept_(self) -> Any:
-        return _squeezed(self._model.intercept)
+        return squeezed(self._model.intercept)
 
     @property
     def feature_names_(self) -> list[str]:
@@ -118,5 +221,5 @@ class Estimator(RegressorMixin, BaseEstimator):
         return np.array(encoding.input_names, dtype=object)
 
 
-def _squeezed(by_response: Floats) -> Any:
+def squeezed(by_response: Floats) -> Any:
     return by_response[0] if len(by_response) == 1 else by_response

@@ -7,6 +7,7 @@ from parsimon.methods.base import Method
 
 _CLASSES = {
     "ols": "ols.OLSMethod",
+    "glm": "glm.GLMMethod",
     "stepwise": "subsets.stepwise.StepwiseMethod",
     "best-subset": "subsets.best_subset.BestSubsetMethod",
     "ridge": "penalized.methods.RidgeMethod",

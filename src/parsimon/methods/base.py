@@ -43,6 +43,10 @@ class Method:
         """A longer grid, if the `best` point lies on the edge of one that the method built."""
         return None
 
+    def remarks(self, problem: Problem, path: Path, point: int) -> list[str]:
+        """Notes that depend on the point that was chosen."""
+        return []
+
     def rule(self, problem: Problem) -> str | None:
         """How to choose on the path; None if the options leave nothing to choose."""
         return None
@@ -51,7 +55,7 @@ class Method:
         """Tuning values that the user fixed, by their names in the grid."""
         return {}
 
-    def scores_itself(self, rule: str) -> bool:
+    def scores_itself(self, rule: str, problem: Problem) -> bool:
         """Whether `solve` gives the error that `rule` needs, with no folds."""
         return False
 

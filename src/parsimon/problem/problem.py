@@ -98,6 +98,30 @@ class Problem:
             self.memo[key] = compute()
         return self.memo[key]
 
+    def recombined(self, mapping: Any) -> Problem:
+        """The problem whose columns are those of the standardized predictors times `mapping`."""
+        p, count = self.p, mapping.shape[1]
+        layout = Layout.plain(("",) * count)
+        if not (self.tall and self.family is GAUSSIAN):
+            rows = self.rows
+            matrix = np.empty((self.n, count))
+            for span, block in rows.blocks(p, least=64):
+                matrix[span] = block.gather(np.arange(p), self.centre[:p], self.scale[:p]) @ mapping
+            source = Rows.of(matrix, rows.response, rows.weights, rows.offset)
+            return Problem(layout, self.intercept, source, self.family, self.jobs)
+        moments, factor = self.moments, np.append(self.scale[:p], np.ones(len(self.norm) - p))
+
+        def mapped(matrix: Floats) -> Floats:
+            return np.hstack([matrix[:, :p] @ mapping, matrix[:, p:]])
+
+        mean = np.append(moments.mean[:p] - self.centre[:p], moments.mean[p:]) * factor
+        mean, cross = (
+            mapped(mean[None])[0],
+            mapped(mapped(moments.cross * np.outer(factor, factor)).T),
+        )
+        known = Moments(moments.count, moments.weight, mean, np.zeros_like(mean), cross)
+        return Problem(layout, self.intercept, None, self.family, self.jobs, known)
+
     # Means and scales, for the predictors followed by the responses
 
     @lazy
@@ -205,6 +229,34 @@ class Problem:
             "Use the lasso, the elastic net or forward selection, which make no such copy.",
         )
         return self.rows.gather(columns, self.centre[columns], self.scale[columns], self.rows.roots)
+
+    def transposed(self, columns: Integers) -> tuple[Any, Floats]:
+        """`(B, means)` with `Z[:, columns].T = B - outer(means, roots)`; B is sparse if X is."""
+        return self.rows.transposed(columns, self.centre[columns], self.scale[columns])
+
+    @lazy
+    def _all_transposed(self) -> tuple[Any, Floats]:
+        return self.transposed(np.arange(self.p))
+
+    def multiply(self, values: Floats) -> Floats:
+        """`values @ Z.T`. This and `correlate` keep one standardized copy of the data."""
+        block, means = self._all_transposed
+        return values @ block - np.outer(values @ means, self.rows.roots)
+
+    def fitted(self, values: Floats) -> Floats:
+        """`values @ Z.T`, block by block, with no copy of the data."""
+        columns, rows = np.arange(self.p), self.rows
+        centre, scale = self.centre[: self.p], self.scale[: self.p]
+        parts = [
+            values @ block.gather(columns, centre, scale, rows.roots[span]).T
+            for span, block in rows.blocks(self.p, least=128)
+        ]
+        return np.hstack(parts)
+
+    def correlate(self, vectors: Floats) -> Floats:
+        """`vectors @ Z`."""
+        block, means = self._all_transposed
+        return (block @ vectors.T).T - np.outer(vectors @ self.rows.roots, means)
 
     def screen(self, vectors: Floats) -> tuple[Floats, Floats]:
         """Nearly `vectors @ Z`, cheaply, and a bound on each column's error per unit of length.

@@ -34,14 +34,21 @@ class Rows:
     def of(
         cls, matrix: Any, response: Floats, weights: Floats | None, offset: Floats | None
     ) -> Self:
+        count = matrix.shape[0]
+        weights = np.ones(count) if weights is None else np.array(weights, dtype=np.float64)
+        return cls(cls._held(matrix), np.arange(count), response, weights, offset)
+
+    @classmethod
+    def _held(cls, matrix: Any) -> Any:
         if matrix.dtype not in (np.float64, np.float32):
             matrix = matrix.astype(np.float64)
         # One kind of array, read-only, means one compiled version of each kernel.
         matrix = matrix.view()
         matrix.flags.writeable = False
-        count = len(matrix)
-        weights = np.ones(count) if weights is None else np.array(weights, dtype=np.float64)
-        return cls(matrix, np.arange(count), response, weights, offset)
+        return matrix
+
+    def densified(self) -> "Rows":
+        return self
 
     def __len__(self) -> int:
         return len(self.index)
@@ -106,6 +113,10 @@ class Rows:
         else:
             kernels.gather(self.matrix, self.index, columns, centre, scale, roots, out)
 
+    def transposed(self, columns: Integers, centre: Floats, scale: Floats) -> tuple[Any, Floats]:
+        """Standardized columns as the rows of a matrix, and the mean that each has been left with."""
+        return self.gather(columns, centre, scale, self.roots).T, np.zeros(len(columns))
+
     def joined(self, origin: Floats) -> Floats:
         """Predictors and responses less `origin`, then ones, all times the root of the weight."""
         p, roots = self.width, np.sqrt(self.weights)
@@ -134,8 +145,11 @@ class Rows:
     def _typical(self) -> Floats:
         """Each column's median over three rows. A constant column less this is exactly zero."""
         picks = [0, len(self) // 2, len(self) - 1]
-        first, second, third = np.hstack([self.matrix[self.index[picks]], self.response[picks]])
+        first, second, third = np.hstack([self._three_rows(picks), self.response[picks]])
         return np.maximum(np.minimum(first, second), np.minimum(np.maximum(first, second), third))
+
+    def _three_rows(self, picks: list[int]) -> Floats:
+        return self.matrix[self.index[picks]]
 
     def _moments_about(self, parts: list[Self], origins: list[Floats], jobs: int) -> list[Moments]:
         width = len(origins[0]) + 1

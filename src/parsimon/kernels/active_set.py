@@ -1,0 +1,348 @@
+"""The elastic net on a Gram matrix, exactly, by an active set with an updated Cholesky factor.
+
+The method is that of Osborne, Presnell and Turlach (2000), with limits on the coefficients. Each
+free coefficient is held to one side of zero, where the objective is quadratic. A step goes to the
+minimum of that quadratic, or to where a coefficient meets an end of its interval and leaves. At
+the minimum, columns that violate the optimality conditions become free.
+
+The factor is packed by rows. `book` holds, for each free column, its sign and the ridge term that
+its row of the factor was made with. As the penalty moves, that term goes stale; the factor then
+preconditions conjugate gradients until those have cost as much as a new factor would.
+"""
+
+import numpy as np
+
+from parsimon.arrays import Floats, Integers, Mask
+from parsimon.kernels.compiler import kernel
+
+SIGN, RIDGE, TARGET, FIRST_SPARE, BOOK_ROWS = 0, 1, 2, 3, 7
+L1, L2, LOWER, UPPER = 0, 1, 2, 3
+COUNT, STALE_SOLVES = 0, 1
+DEPENDENT = 1e-9
+SMALLEST_PIVOT = 1e-14
+
+
+@kernel
+def _forward(factor: Floats, start: int, stop: int, vector: Floats) -> None:
+    for i in range(start, stop):
+        row, total = factor[i * (i + 1) // 2 :], 0.0
+        for j in range(i):
+            total += row[j] * vector[j]
+        vector[i] = (vector[i] - total) / row[i]
+
+
+@kernel
+def _forward_four(factor: Floats, count: int, book: Floats) -> None:
+    """Four forward solves, on the spare rows, for the price of reading the factor once."""
+    one, two = book[FIRST_SPARE], book[FIRST_SPARE + 1]
+    three, four = book[FIRST_SPARE + 2], book[FIRST_SPARE + 3]
+    for i in range(count):
+        row, a, b, c, d = factor[i * (i + 1) // 2 :], 0.0, 0.0, 0.0, 0.0
+        for j in range(i):
+            a += row[j] * one[j]
+            b += row[j] * two[j]
+            c += row[j] * three[j]
+            d += row[j] * four[j]
+        inverse = 1 / row[i]
+        one[i], two[i] = (one[i] - a) * inverse, (two[i] - b) * inverse
+        three[i], four[i] = (three[i] - c) * inverse, (four[i] - d) * inverse
+
+
+@kernel
+def _solve(factor: Floats, count: int, vector: Floats) -> None:
+    _forward(factor, np.int64(0), count, vector)
+    for i in range(count - 1, -1, -1):
+        row = factor[i * (i + 1) // 2 :]
+        value = vector[i] / row[i]
+        vector[i] = value
+        for j in range(i):
+            vector[j] -= value * row[j]
+
+
+@kernel
+def _remove(factor: Floats, members: Integers, book: Floats, count: int, gone: int) -> None:
+    """Delete a row, and restore the triangle with Givens rotations."""
+    cosines, sines = book[FIRST_SPARE], book[FIRST_SPARE + 1]
+    for i in range(gone, count - 1):
+        row, below = factor[i * (i + 1) // 2 :], factor[(i + 1) * (i + 2) // 2 :]
+        for j in range(gone):
+            row[j] = below[j]
+        carried = below[gone]
+        for j in range(np.uint64(gone), np.uint64(i)):
+            right = below[j + np.uint64(1)]
+            row[j] = cosines[j] * carried + sines[j] * right
+            carried = cosines[j] * right - sines[j] * carried
+        length = np.sqrt(carried * carried + below[i + 1] * below[i + 1])
+        cosines[i], sines[i], row[i] = carried / length, below[i + 1] / length, length
+        members[i] = members[i + 1]
+        for line in range(FIRST_SPARE):
+            book[line, i] = book[line, i + 1]
+
+
+@kernel
+def _append(
+    gram: Floats, factor: Floats, members: Integers, book: Floats, count: int, stop: int, skip: bool
+) -> int:
+    """Give rows of the factor to members `count` to `stop`; return the new count.
+
+    With `skip`, those that depend on earlier members are left out. Otherwise they get a tiny
+    pivot, so that the next step runs along the dependence until some other member leaves.
+    """
+    for first in range(count, stop, 4):
+        block, solved = min(4, stop - first), count if stop - first > 1 else 0
+        for lane in range(4):
+            source = gram[members[first + min(lane, block - 1)]]
+            for i in range(solved):
+                book[FIRST_SPARE + lane, i] = source[members[i]]
+        _forward_four(factor, solved, book)
+        for lane in range(block):
+            column, spare = members[first + lane], book[FIRST_SPARE + lane]
+            for i in range(solved, count):
+                spare[i] = gram[column, members[i]]
+            _forward(factor, solved, count, spare)
+            row, explained = factor[count * (count + 1) // 2 :], 0.0
+            for i in range(count):
+                row[i] = spare[i]
+                explained += spare[i] * spare[i]
+            length = gram[column, column] + book[RIDGE, first + lane]
+            if skip and length - explained < DEPENDENT * length:
+                continue
+            row[count] = np.sqrt(max(length - explained, SMALLEST_PIVOT * length, 1e-300))
+            members[count] = column
+            book[SIGN, count], book[RIDGE, count] = (
+                book[SIGN, first + lane],
+                book[RIDGE, first + lane],
+            )
+            count += 1
+    return count
+
+
+@kernel
+def _solve_stale(factor: Floats, count: int, book: Floats, drift: Floats, start: Floats) -> int:
+    """Solve with `drift` added to the factored matrix; return how many solves that took."""
+    target, residual = book[TARGET], book[FIRST_SPARE]
+    direction, mapped, guess = book[FIRST_SPARE + 1], book[FIRST_SPARE + 2], book[FIRST_SPARE + 3]
+    for i in range(count):
+        target[i] -= drift[i] * start[i]
+    _solve(factor, count, target)
+    for i in range(count):
+        residual[i], direction[i], mapped[i] = drift[i] * (start[i] - target[i]), 0.0, 0.0
+    previous = 1.0
+    for solves in range(1, 500):
+        largest, energy, curvature = 0.0, 0.0, 0.0
+        for i in range(count):
+            largest, guess[i] = max(largest, abs(residual[i])), residual[i]
+        if largest < 3e-13:
+            return solves
+        _solve(factor, count, guess)
+        for i in range(count):
+            energy += residual[i] * guess[i]
+        # The factored matrix maps `guess` to `residual`, so no product with it is needed.
+        for i in range(count):
+            direction[i] = guess[i] + energy / previous * direction[i]
+            mapped[i] = residual[i] + energy / previous * mapped[i]
+            curvature += direction[i] * (mapped[i] + drift[i] * direction[i])
+        for i in range(count):
+            target[i] += energy / curvature * direction[i]
+            residual[i] -= energy / curvature * (mapped[i] + drift[i] * direction[i])
+        previous = energy
+    return 500
+
+
+@kernel
+def _find_target(
+    gram: Floats,
+    xy: Floats,
+    penalty: Floats,
+    lam: float,
+    coef: Floats,
+    free: Mask,
+    factor: Floats,
+    members: Integers,
+    book: Floats,
+    counters: Integers,
+    scratch: Floats,
+) -> None:
+    """The minimum over the free coefficients, with their signs and all others fixed."""
+    count, target, drift, start = counters[COUNT], book[TARGET], scratch[0], scratch[1]
+    stale = False
+    for i in range(count):
+        j = members[i]
+        target[i] = xy[j] - lam * penalty[L1, j] * book[SIGN, i]
+        drift[i], start[i] = lam * penalty[L2, j] - book[RIDGE, i], coef[j]
+        stale |= drift[i] != 0
+    for j in range(len(coef)):
+        if coef[j] != 0 and not free[j]:
+            for i in range(count):
+                target[i] -= gram[j, members[i]] * coef[j]
+    if stale and (lam == 0 or counters[STALE_SOLVES] >= count // 8 - 4):
+        for i in range(count):
+            book[RIDGE, i] = lam * penalty[L2, members[i]]
+        _append(gram, factor, members, book, np.int64(0), count, np.bool_(False))
+        stale, counters[STALE_SOLVES] = False, 0
+    if stale:
+        counters[STALE_SOLVES] += _solve_stale(factor, count, book, drift, start) - 1
+    else:
+        _solve(factor, count, target)
+
+
+@kernel
+def _step(
+    penalty: Floats,
+    coef: Floats,
+    free: Mask,
+    factor: Floats,
+    members: Integers,
+    book: Floats,
+    counters: Integers,
+    scratch: Floats,
+) -> float:
+    """Move towards the target, and release what meets an end. Return the share of the way gone."""
+    count, target, reach, ends = counters[COUNT], book[TARGET], scratch[0], scratch[1]
+    share = 1.0
+    for i in range(count):
+        j = members[i]
+        low = 0.0 if book[SIGN, i] > 0 else penalty[LOWER, j]
+        high = 0.0 if book[SIGN, i] < 0 else penalty[UPPER, j]
+        ends[i], reach[i] = min(max(target[i], low), high), 2.0
+        if ends[i] != target[i]:
+            reach[i] = min(max((ends[i] - coef[j]) / (target[i] - coef[j]), 0.0), 1 - 1e-16)
+            share = min(share, reach[i])
+    for i in range(count - 1, -1, -1):
+        j = members[i]
+        if reach[i] <= share:
+            coef[j], free[j] = ends[i], False
+            _remove(factor, members, book, counters[COUNT], i)
+            counters[COUNT] -= 1
+        else:
+            coef[j] = target[i] if share == 1 else coef[j] + share * (target[i] - coef[j])
+    return share
+
+
+@kernel
+def _find_gradient(
+    gram: Floats, xy: Floats, coef: Floats, free: Mask, count: int, out: Floats
+) -> None:
+    """`xy - gram @ coef` on the columns that are not free, by whichever way reads less."""
+    m = len(coef)
+    for j in range(m):
+        out[j] = xy[j]
+    for j in range(m):
+        row, value, total = gram[j], coef[j], 0.0
+        if 2 * count > m and not free[j]:
+            for i in range(m):
+                total += row[i] * coef[i]
+            out[j] -= total
+        elif 2 * count <= m and value != 0:
+            for i in range(m):
+                out[i] -= value * row[i]
+
+
+@kernel
+def _list_violators(
+    gradient: Floats,
+    penalty: Floats,
+    lam: float,
+    coef: Floats,
+    free: Mask,
+    allowed: Mask,
+    members: Integers,
+    book: Floats,
+    count: int,
+) -> int:
+    """Put the worst violators after the members, worst first; return where that list ends."""
+    rounding, excess, stop = 1.0, book[TARGET], count
+    for j in range(len(coef)):
+        rounding += abs(coef[j])
+    room = min(len(members), count + 16 + count // 4)
+    for j in range(len(coef)):
+        if free[j] or not allowed[j]:
+            continue
+        pull, price = gradient[j] - lam * penalty[L2, j] * coef[j], lam * penalty[L1, j]
+        if coef[j] != 0:  # At a limit, from which it may wish to come back.
+            sign = 1.0 if coef[j] > 0 else -1.0
+            over = price - sign * pull
+        else:
+            sign = 1.0 if pull > 0 else -1.0
+            over = sign * pull - price if penalty[UPPER if pull > 0 else LOWER, j] != 0 else 0.0
+        if over <= 1e-11 * price + 4e-16 * rounding or (stop == room and over <= excess[stop - 1]):
+            continue
+        stop = min(stop + 1, room)
+        i = stop - 1
+        while i > count and excess[i - 1] < over:
+            members[i], excess[i], book[SIGN, i] = members[i - 1], excess[i - 1], book[SIGN, i - 1]
+            i -= 1
+        members[i], excess[i], book[SIGN, i] = j, over, sign if penalty[L1, j] > 0 else 0.0
+    for i in range(count, stop):
+        book[RIDGE, i] = lam * penalty[L2, members[i]]
+    return stop
+
+
+@kernel
+def solve_points(
+    gram: Floats,
+    xy: Floats,
+    penalty: Floats,
+    lams: Floats,
+    allowed: Mask,
+    coef: Floats,
+    free: Mask,
+    factor: Floats,
+    members: Integers,
+    book: Floats,
+    counters: Integers,
+    point: int,
+    out: Floats,
+) -> int:
+    """Fill `out` from row `point` for a slice of time; return the next point to solve.
+
+    `xy` and `allowed` have one row for each point, or one for all. A negative count means that the
+    matrix has changed, and that so many members need a new factor.
+    """
+    m, work = len(coef), 0.0
+    scratch, gradient = np.empty((2, m)), np.empty(m)
+    while point < len(lams) and work < 2e8:
+        lam, right, open_ = lams[point], xy[point % len(xy)], allowed[point % len(allowed)]
+        count = abs(counters[COUNT])
+        if counters[COUNT] < 0:
+            _append(gram, factor, members, book, np.int64(0), count, np.bool_(False))
+        for i in range(count - 1, -1, -1):
+            if not open_[members[i]]:
+                free[members[i]] = False
+                _remove(factor, members, book, count, i)
+                count -= 1
+        for j in range(m):
+            coef[j] = coef[j] if open_[j] else 0.0
+        counters[COUNT], before, moved, exchanging = count, count, True, False
+        for _ in range(1000 + 4 * m):
+            share = 0.0
+            while share < 1:
+                _find_target(
+                    gram, right, penalty, lam, coef, free, factor, members, book, counters, scratch
+                )
+                share = _step(penalty, coef, free, factor, members, book, counters, scratch)
+                count = counters[COUNT]
+                work += count * (count + m)
+                moved |= share > 0 and (share < 1 or count != before)
+                if exchanging and 0 < share < 1 and count > 0:  # Now it has a true pivot.
+                    _append(gram, factor, members, book, count - 1, count, np.bool_(False))
+                exchanging = False
+            if not moved:  # What was added left at once: its violation was rounding.
+                break
+            _find_gradient(gram, right, coef, free, count, gradient)
+            stop = _list_violators(gradient, penalty, lam, coef, free, open_, members, book, count)
+            if stop == count:
+                break
+            before, moved = count, False
+            grown = _append(gram, factor, members, book, count, stop, np.bool_(True))
+            if grown == count:
+                exchanging = True
+                grown = _append(gram, factor, members, book, count, count + 1, np.bool_(False))
+            for i in range(count, grown):
+                free[members[i]] = True
+            counters[COUNT] = grown
+            work += (grown - count) * count * count / 4
+        for j in range(m):
+            out[point, j] = coef[j]
+        point += 1
+    return point

@@ -1,0 +1,145 @@
+"""The two solvers for a penalized quadratic. Each keeps its state from one call to the next."""
+
+from typing import Any
+
+import numpy as np
+
+from parsimon.arrays import Floats, Mask
+from parsimon.kernels import active_set
+from parsimon.kernels.active_set import COUNT, LOWER
+from parsimon.methods.penalized.penalty import Penalty
+from parsimon.run import Run
+
+TIGHT_GAP, LOOSE_GAP, MANY_ACTIVE = 1e-9, 1e-6, 2000
+"""The relative duality gap is at most the first, or the second with more columns active."""
+
+
+def target_gap(active: Any) -> Any:
+    return np.where(active > MANY_ACTIVE, LOOSE_GAP, TIGHT_GAP)
+
+
+def _lengthened(array: Any, length: int) -> Any:
+    longer = np.zeros((*array.shape[:-1], length), array.dtype)
+    longer[..., : array.shape[-1]] = array
+    return longer
+
+
+class ActiveSet:
+    """Exact, and indifferent to correlation, but each step costs the square of the model's size."""
+
+    def __init__(self, run: Run) -> None:
+        self.run, self.coef, self.free = run, np.zeros(0), np.zeros(0, np.bool_)
+        self.members, self.book = np.zeros(0, np.int64), np.zeros((active_set.BOOK_ROWS, 0))
+        self.factor, self.counters = np.empty(0), np.zeros(2, np.int64)
+
+    def matrix_changed(self) -> None:
+        self.counters[COUNT] = -abs(self.counters[COUNT])
+
+    def _make_room(self, m: int) -> None:
+        if m > len(self.coef):
+            self.coef, self.free, self.members, self.book = (
+                _lengthened(array, m) for array in (self.coef, self.free, self.members, self.book)
+            )
+        if len(self.factor) < m * (m + 1) // 2:
+            count = abs(int(self.counters[COUNT]))
+            used = self.factor[: count * (count + 1) // 2]
+            self.factor = _lengthened(used, m * (m + 1))  # Untouched pages cost no memory.
+
+    def solve(
+        self, gram: Floats, xy: Floats, penalty: Penalty, lams: Floats, allowed: Mask | None
+    ) -> Floats:
+        m = xy.shape[1]
+        self._make_room(m)
+        allowed = np.ones((1, m), np.bool_) if allowed is None else allowed
+        state = self.coef, self.free, self.factor, self.members, self.book, self.counters
+        point, out = 0, np.empty((len(lams), m))
+        while True:
+            point = active_set.solve_points(
+                gram, xy, penalty.table, lams, allowed, *state, point, out
+            )
+            if point == len(lams):
+                return out
+            self.run.report(
+                f"Solving at lam={lams[point]:.3g}, {self.counters[COUNT]:,} columns in"
+            )
+
+
+class Descent:
+    """For groups and for thousands of active columns: each step costs one pass over them."""
+
+    MOST_ROUNDS = 400
+
+    def __init__(self, run: Run, coef: Floats) -> None:
+        self.run, self.coef = run, coef
+        self.before: list[tuple[float, Floats]] = []
+
+    def matrix_changed(self) -> None:
+        self.before = []
+
+    def solve(
+        self,
+        matrix: Any,
+        is_gram: bool,
+        targets: Floats,
+        penalty: Penalty,
+        lams: Floats,
+        allowed: Mask | None,
+        null_objective: float,
+    ) -> Floats:
+        """`matrix` is a Gram matrix with `targets` for Z'y, or columns as rows with y itself."""
+        from parsimon.kernels.descent import descend
+
+        columns, curvature = _packed(matrix, is_gram), _curvature(matrix, is_gram, penalty)
+        # A call lasts a moment, so that Ctrl-C is heard, but never cuts its Newton step too short.
+        products = max(1, int(1e8 / max(len(columns[0]), 1)))
+        rounds, most = max(1, products // 200), min(max(products, 30), 4 * matrix.shape[0] + 20)
+        out = np.empty((len(lams), matrix.shape[0]))
+        for point, lam in enumerate(lams):
+            table = penalty.table.copy()
+            if allowed is not None:
+                table[LOWER:, ~allowed[point % len(allowed)]] = 0
+            self.coef = coef = np.clip(self._guess(lam, matrix.shape[0]), *table[LOWER:])
+            for _ in range(max(1, self.MOST_ROUNDS // rounds)):
+                self.run.report(f"Solving at lam={lam:.3g}, {np.count_nonzero(coef):,} columns in")
+                state = targets[point % len(targets)] - coef @ matrix
+                gap = float(target_gap(np.count_nonzero(coef) - 50)) * null_objective
+                if descend(
+                    columns, state, penalty.blocks, curvature, table, lam, coef, gap, rounds, most
+                ):
+                    break
+            out[point] = coef
+            self.before = [*self.before[-1:], (lam, coef)]
+        return out
+
+    def _guess(self, lam: float, m: int) -> Floats:
+        """The path is close to linear in `lam`, so continue it from the last two points."""
+        coef = _lengthened(self.coef, m)
+        if len(self.before) < 2 or not self.before[0][0] > self.before[1][0] > lam:
+            return coef
+        (far, older), (near, _) = self.before
+        ahead = coef + min((near - lam) / (far - near), 1.0) * (coef - _lengthened(older, m))
+        return np.where(ahead * coef > 0, ahead, 0.0)
+
+
+def _packed(matrix: Any, is_gram: bool) -> tuple[Any, ...]:
+    if isinstance(matrix, np.ndarray):
+        starts = np.arange(len(matrix) + 1) * matrix.shape[1]
+        return matrix.ravel(), np.zeros(0, np.uint32), starts, is_gram
+    return matrix.data, matrix.indices.astype(np.uint32), matrix.indptr.astype(np.int64), is_gram
+
+
+def _curvature(matrix: Any, is_gram: bool, penalty: Penalty) -> Floats:
+    """For each block, a bound on the largest eigenvalue of its own Gram matrix."""
+    if penalty.block_of is None and not is_gram:
+        dense = isinstance(matrix, np.ndarray)
+        return np.einsum("ij,ij->i", matrix, matrix) if dense else matrix.power(2).sum(axis=1)
+    starts, sizes = penalty.blocks[:-1], np.diff(penalty.blocks)
+    bounds = np.empty(len(starts))
+    for size in np.unique(sizes):
+        rows = starts[sizes == size, None] + np.arange(size)
+        if is_gram:
+            own = matrix[rows[:, :, None], rows[:, None, :]]
+        else:
+            own = matrix[rows] @ matrix[rows].transpose(0, 2, 1)
+        bounds[sizes == size] = np.abs(own).sum(axis=2).max(axis=1)
+    return bounds

@@ -1,0 +1,53 @@
+"""Reading and extending a grid of penalties."""
+
+import numpy as np
+
+from parsimon.arrays import Floats
+from parsimon.methods.penalized.engines import target_gap
+from parsimon.path import Grid, Path
+
+MOST_DECADES = 7
+
+
+def lams_of(grid: Grid, mix: float | None) -> Floats:
+    """The distinct penalties of one mix, largest first."""
+    lams = grid["lam"][grid["l1_ratio"] == mix] if "l1_ratio" in grid else grid["lam"]
+    return lams if len(grid) == 1 else np.unique(lams)[::-1].copy()
+
+
+def extended(path: Path, best: int) -> Grid | None:
+    """The grid with smaller penalties added, if the best is the smallest and there is room."""
+    grid = path.grid
+    mix = grid["l1_ratio"][best] if "l1_ratio" in grid else None
+    lams = lams_of(grid, mix)
+    if len(lams) == 1 or grid["lam"][best] > lams[-1] or path.details.get("whole_range"):
+        return None
+    # With the least squares refit in it, a relaxed path has nothing more to gain once all are in.
+    if "gamma" in grid and path.sizes[best] == path.width:
+        return None
+    decades = round(float(np.log10(lams[0] / lams[-1])))
+    room = MOST_DECADES + 3 * (mix == 0 or path.sizes[0] == path.width) - decades
+    if room <= 0:
+        return None
+    count, reach = (40, 2) if decades == 2 else (30, room)
+    more = lams[-1] * 10 ** np.linspace(0, -reach, count + 1)[1:]
+    if mix is None:
+        return {"lam": np.append(lams, more)}
+    mixes = np.append(grid["l1_ratio"], np.full(count, mix))
+    return {"l1_ratio": mixes, "lam": np.append(grid["lam"], more)}
+
+
+def remarks(path: Path, chosen: int | None) -> list[str]:
+    """Notes on accuracy, and on a point `chosen` at the edge of the user's own grid."""
+    notes, lams, gaps = [], path.grid["lam"], path.measures["gap"]
+    if chosen is not None and len(np.unique(lams)) > 2 and 0 < lams[chosen] == lams.min():
+        notes.append(
+            "The chosen penalty is the smallest of those given, so a smaller one may be better. "
+            "Leave lam unset for a grid that extends itself."
+        )
+    if gaps.max() > target_gap(0) and (loose := gaps > target_gap(path.sizes)).any():
+        notes.append(
+            f"Rounding or slow convergence left a relative duality gap of up to {gaps.max():.0e} "
+            f"at lam={lams[loose].max():.3g} and below. See the gap column of the path's table."
+        )
+    return notes

@@ -1,0 +1,76 @@
+"""Coordinates in which the group lasso penalizes each term by the size of its fit.
+
+A group's columns are made orthonormal (Simon and Tibshirani, 2012), and an interaction's are first
+cleared of its margins. The penalty then depends on the space that a term adds, not on its coding.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from parsimon.arrays import Floats, Integers
+from parsimon.families import GAUSSIAN
+from parsimon.problem import Problem
+
+RANK_TOLERANCE = 1e-11
+
+
+def orthonormal_groups(
+    problem: Problem, group_of: Integers, margins: Mapping[int, Sequence[int]]
+) -> tuple[Any, Integers, Integers]:
+    """A map from new coordinates to the standardized ones.
+
+    Also each new column's group, and an old column of that group.
+    """
+    order = np.argsort(group_of, kind="stable")
+    groups, starts, sizes = np.unique(group_of[order], return_index=True, return_counts=True)
+    plain = ~np.isin(groups, list(margins))
+    parts = [
+        _whitened(order[starts[plain & (sizes == size), None] + np.arange(size)], problem)
+        for size in np.unique(sizes[plain])
+    ]
+    for group in groups[~plain]:
+        own = np.flatnonzero(group_of == group)
+        parts.append(_cleared(own, np.flatnonzero(np.isin(group_of, margins[group])), problem))
+    mapping = sparse.hstack([part for part, _ in parts], format="csc")
+    leaders = np.concatenate([leader for _, leader in parts])
+    by_group = np.argsort(group_of[leaders], kind="stable")
+    return mapping[:, by_group].tocsr(), group_of[leaders[by_group]], leaders[by_group]
+
+
+def _grams(members: Integers, problem: Problem) -> Floats:
+    """The Gram matrix of each row of `members`."""
+    if problem.tall and problem.family is GAUSSIAN:
+        return problem.gram[members[:, :, None], members[:, None, :]]
+    parts, step = [], max(1, 500_000 // (problem.n * members.shape[1]))
+    for start in range(0, len(members), step):
+        some = members[start : start + step]
+        columns = np.ascontiguousarray(problem.columns(some.ravel()).T).reshape(*some.shape, -1)
+        parts.append(columns @ columns.transpose(0, 2, 1))
+    return np.concatenate(parts)
+
+
+def _whitened(members: Integers, problem: Problem) -> tuple[Any, Integers]:
+    values, vectors = np.linalg.eigh(_grams(members, problem))
+    group, which = np.nonzero(values > RANK_TOLERANCE)
+    entries = vectors[group, :, which] / np.sqrt(values[group, which, None])
+    return _as_columns(entries, members[group], problem.p), members[group, 0]
+
+
+def _cleared(own: Integers, lower: Integers, problem: Problem) -> tuple[Any, Integers]:
+    both, count = np.append(lower, own), len(lower)
+    gram = _grams(both[None], problem)[0]
+    slopes = np.linalg.lstsq(gram[:count, :count], gram[:count, count:], rcond=RANK_TOLERANCE)[0]
+    clearing = np.vstack([-slopes, np.eye(len(own))])
+    values, vectors = np.linalg.eigh(clearing.T @ gram @ clearing)
+    real = values > RANK_TOLERANCE
+    entries = (clearing @ vectors[:, real] / np.sqrt(values[real])).T
+    rows = np.broadcast_to(both, entries.shape)
+    return _as_columns(entries, rows, problem.p), np.full(len(entries), own[0])
+
+
+def _as_columns(entries: Floats, rows: Integers, p: int) -> Any:
+    starts = np.arange(len(entries) + 1) * entries.shape[1]
+    return sparse.csc_array((entries.ravel(), rows.ravel(), starts), shape=(p, len(entries)))

@@ -1,0 +1,151 @@
+"""Ridge regression in closed form: one decomposition serves every penalty.
+
+Leave-one-out residuals are `e / (1 - h)`, for residual e and leverage h. That is exact when the
+columns keep the scales of the whole data.
+"""
+
+import numpy as np
+
+from parsimon.arrays import Floats
+from parsimon.families import GAUSSIAN
+from parsimon.methods.penalized.penalty import Penalty
+from parsimon.methods.penalized.solution import Solution
+from parsimon.problem import Problem
+from parsimon.problem.least_squares import least_squares
+from parsimon.problem.spectrum import spectrum, stand_in
+from parsimon.run import Run
+from parsimon.selection.validation import KEPT_RESIDUALS
+from parsimon.threads import parallel_map
+
+
+def has_closed_form(problem: Problem) -> bool:
+    """Large sparse data is left to the iterative solver, since a decomposition would fill it in."""
+    small = problem.tall or not problem.sparse or problem.n * problem.p <= 2_000_000
+    return problem.family is GAUSSIAN and small
+
+
+class RidgeSolver:
+    """Columns are stretched so that all have one penalty, and unpenalized ones projected out."""
+
+    def __init__(self, problem: Problem, penalty: Penalty) -> None:
+        self.problem, self.penalty = problem, penalty
+        shrunk = penalty.usable & (penalty.l2 > 0)
+        self.unit = float(penalty.l2[shrunk].max()) if shrunk.any() else 1.0
+        ratios = np.divide(self.unit, penalty.l2, out=np.zeros(problem.p), where=shrunk)
+        self.stretch, self.free_basis = np.sqrt(ratios), None
+        self.free = np.flatnonzero(penalty.usable & ~shrunk)
+        if len(self.free):
+            self.free = least_squares(problem, self.free).columns
+            matrix, y = stand_in(problem)
+            self.free_basis, triangle = np.linalg.qr(matrix[:, self.free])
+            self.free_inverse = np.linalg.inv(triangle)
+            self.on_free = self.free_inverse @ (self.free_basis.T @ matrix)
+            self.y_on_free = self.free_inverse @ (self.free_basis.T @ y)
+        self.spectrum = spectrum(problem, self.stretch, self.free_basis)
+
+    def default_grid(self) -> Floats:
+        """From where the fit is all but null to where it is all but unpenalized."""
+        values = self.spectrum.values
+        if len(values) == 0:
+            return np.ones(1)
+        high, low = np.log10(values[0]) + 2, np.log10(max(values[-1], 1e-18 * values[0])) - 2
+        middle = np.linspace(high, low, max(92, int(10 * (high - low))))
+        tail = np.array([0.5, 1, 2, 4])
+        return 10 ** np.concatenate([high + tail[::-1], middle, low - tail]) / self.unit
+
+    def solve(self, lams: Floats, run: Run) -> Solution:
+        found, ridges = self.spectrum, lams[:, None] * self.unit
+        kept = found.values / (found.values + ridges)
+        amounts = kept[:, None] * (found.projections.T / np.sqrt(found.values))
+        points, responses, rank = amounts.shape
+        values = found.combine(amounts.reshape(points * responses, rank))
+        values *= self.stretch
+        values = values.reshape(points, responses, -1)
+        if self.free_basis is not None:
+            values[:, :, self.free] = self.y_on_free.T - values @ self.on_free.T
+        rss = (
+            np.maximum(found.rest, 0)
+            + (ridges / (found.values + ridges)) ** 2 @ found.projections**2
+        )
+        measures = {} if run.in_fold else {"gap": self._gap(lams, values, amounts)}
+        df = kept.sum(axis=1) + len(self.free)
+        return Solution(np.arange(self.problem.p), values, np.zeros(points), rss, df, measures)
+
+    def _gap(self, lams: Floats, values: Floats, amounts: Floats) -> Floats:
+        """The squared gradient over the curvature, as a share of the null objective of one half."""
+        problem, found, p = self.problem, self.spectrum, self.problem.p
+        flat, ridges = values.reshape(-1, p), lams[:, None, None] * self.unit
+        if found.left is None:
+            gradients = problem.cross[p:, :p] - (flat @ problem.gram).reshape(values.shape)
+            excess = (gradients - lams[:, None, None] * self.penalty.l2 * values) * self.stretch
+        else:
+            fitted = problem.fitted(flat).reshape(*values.shape[:2], -1)
+            excess = (problem.y.T - fitted) @ found.left * np.sqrt(found.values) - ridges * amounts
+        curvature = np.where(lams > 0, lams * self.unit, found.values.min(initial=1.0))
+        return np.sum(excess**2, axis=2).max(axis=1) / curvature
+
+    def leave_one_out(self, lams: Floats, run: Run) -> tuple[Floats, Floats]:
+        """Each point's mean squared error, and a sample of residuals (points, responses, rows)."""
+        problem, found, p = self.problem, self.spectrum, self.problem.p
+        ridges = lams * self.unit
+        lost = ridges / (found.values[:, None] + ridges)
+        pulled = (lost[:, :, None] * found.projections[:, None]).reshape(
+            len(lost), len(lams) * len(found.rest)
+        )
+        to_left = None if found.left is not None else self.to_left()
+        stride = -(-problem.n // KEPT_RESIDUALS)
+
+        def errors(span: slice) -> tuple[Floats, Floats]:
+            run.report("Leaving out each row")
+            rows, roots = problem.rows.take(span), problem.rows.roots[span]
+            if to_left is None:
+                assert found.left is not None
+                free = [] if self.free_basis is None else [self.free_basis[span]]
+                left = np.hstack([found.left[span], *free])
+            else:
+                left = (
+                    rows.gather(np.arange(p), problem.centre[:p], problem.scale[:p], roots)
+                    @ to_left
+                )
+            # What no penalty changes is kept apart, since it is exactly zero for wide data.
+            residual, slack = self._unreachable(left, problem.y[span], roots)
+            left = left[:, : len(lost)]
+            residuals = (left @ pulled).reshape(len(left), len(lams), -1) + residual[:, None]
+            slack = np.square(left, out=left) @ lost + slack[:, None]
+            residuals /= np.maximum(slack, 1e-100)[:, :, None]
+            return np.einsum("ijk,ijk->jk", residuals, residuals), residuals[::stride].copy()
+
+        blocks = [span for span, _ in problem.rows.blocks(p)]
+        totals, samples = zip(*parallel_map(errors, blocks, run.jobs), strict=True)
+        loss = (np.sum(totals, axis=0) * problem.norm[p:] ** 2).mean(axis=1)
+        sample = np.concatenate(samples).transpose(1, 2, 0) * np.sqrt(problem.tss)[:, None]
+        # An unpenalized fit that passes through every row has no leave-one-out shortcut.
+        return np.where((lams == 0) & self._saturated, np.inf, loss), sample
+
+    @property
+    def _saturated(self) -> bool:
+        return len(self.spectrum.values) + len(self.free) + self.problem.intercept >= self.problem.n
+
+    def _unreachable(self, left: Floats, y: Floats, roots: Floats) -> tuple[Floats, Floats]:
+        """The residual, and one less the leverage, of the fit with no penalty."""
+        if self._saturated:
+            return np.zeros_like(y), np.zeros(len(y))
+        projections = self.spectrum.projections
+        if self.free_basis is not None:
+            projections = np.vstack(
+                [projections, np.linalg.solve(self.free_inverse, self.y_on_free)]
+            )
+        slack = 1 - self.problem.intercept * roots**2 - np.einsum("ij,ij->i", left, left)
+        alone = slack < 1e-12
+        return np.where(alone[:, None], 0.0, y - left @ projections), np.where(alone, 0.0, slack)
+
+    def to_left(self) -> Floats:
+        """The map from a standardized row to its row of U, then of the free columns' basis."""
+        found = self.spectrum
+        mapping = (found.combine(np.diag(1 / np.sqrt(found.values))) * self.stretch).T
+        if self.free_basis is None:
+            return mapping
+        mapping[self.free] = -self.on_free @ mapping
+        free = np.zeros((self.problem.p, len(self.free)))
+        free[self.free] = self.free_inverse
+        return np.hstack([mapping, free])

@@ -1,0 +1,156 @@
+"""Penalized least squares on the columns that have a chance of being in the model."""
+
+from typing import Any
+
+import numpy as np
+
+from parsimon.arrays import Floats, Integers, Mask, require_memory
+from parsimon.families import GAUSSIAN
+from parsimon.methods.penalized.engines import ActiveSet, Descent
+from parsimon.methods.penalized.penalty import Penalty
+from parsimon.problem import Problem
+from parsimon.run import Run
+
+
+def dense(matrix: Any) -> Floats:
+    return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
+
+
+class WorkingSet:
+    """A growing set of columns, their Gram matrix while that pays, and a solver's state.
+
+    For tall least squares it is `complete` from the start and holds no rows. Otherwise `columns`
+    has a row for each column, led by one for the intercept, so that sparse ones need no centring.
+    """
+
+    def __init__(self, problem: Problem, penalty: Penalty, run: Run) -> None:
+        self.problem, self.whole_penalty, self.run = problem, penalty, run
+        self.complete = problem.tall and problem.family is GAUSSIAN
+        self.leading = int(problem.intercept and not self.complete)
+        self.null_objective = 0.5
+        self.engine: ActiveSet | Descent = (
+            ActiveSet(run) if penalty.block_of is None else Descent(run, np.zeros(0))
+        )
+        self.roots: Floats | None = None
+        """Further square-root weights on the rows, for a Newton step."""
+        self.gram: Floats | None
+        if self.complete:
+            # The engines read only the leading block, so the whole of `cross` serves, uncopied.
+            self.index, self.penalty, self.gram = np.arange(problem.p), penalty, problem.cross
+            self.xy, self.means = problem.xy, np.zeros(problem.p)
+            return
+        self.index, self.gram = np.zeros(0, np.int64), np.ones((self.leading, self.leading))
+        self.columns: Any = problem.rows.roots[None][: self.leading]
+        self.means, self.xy = np.zeros(self.leading), np.zeros(self.leading)
+        self.add(np.flatnonzero(penalty.usable & (penalty.l1 == 0)))
+
+    def __len__(self) -> int:
+        return self.leading + len(self.index)
+
+    @property
+    def _most_for_gram(self) -> int:
+        n = self.problem.n
+        return 600 if self.problem.sparse and n > 1000 else min(max(3 * n, 3000), 8000)
+
+    def add(self, new: Integers) -> None:
+        old, problem = len(self), self.problem
+        if not problem.sparse:
+            require_memory(
+                2 * problem.n * (old + len(new)),
+                f"A copy of {old + len(new):,} columns",
+                "Use a larger penalty, or a sparse matrix.",
+            )
+        block, means = problem.transposed(new)
+        if problem.sparse:
+            from scipy import sparse
+
+            self.columns = sparse.vstack([sparse.csr_array(self.columns), block], format="csr")
+        else:
+            self.columns = np.concatenate(
+                [self.columns, block], out=np.empty((old + len(new), problem.n))
+            )
+        self.index, self.means = np.append(self.index, new), np.append(self.means, means)
+        self.penalty = self.whole_penalty.take(self.index, self.leading)
+        if problem.family is GAUSSIAN:
+            self.xy = np.append(self.xy, block @ problem.y[:, 0])
+        if len(self) > self._most_for_gram:
+            self.gram, self.engine = None, self._descent()
+        elif self.gram is not None:
+            self._extend_gram(old)
+
+    def _descent(self) -> Descent:
+        engine = self.engine
+        return engine if isinstance(engine, Descent) else Descent(self.run, engine.coef)
+
+    def _extend_gram(self, old: int) -> None:
+        assert self.gram is not None
+        m, new = len(self), self.columns[old:]
+        if m > len(self.gram):
+            room = min(max(2 * m, 1000), self._most_for_gram, self.problem.p + 1)
+            self.gram, kept = np.empty((room, room)), self.gram[:old, :old]
+            self.gram[:old, :old] = kept
+        cross = dense((new if self.roots is None else new * self.roots**2) @ self.columns.T)
+        self.gram[old:m, :m], self.gram[:old, old:m] = cross, cross[:, :old].T
+
+    def _weighted(self) -> Any:
+        if self.roots is None:
+            return self.columns
+        weighted = self.columns * self.roots
+        return weighted.tocsr() if self.problem.sparse else weighted
+
+    def reweight(self, roots: Floats) -> None:
+        self.roots = roots
+        self.engine.matrix_changed()
+        if self.gram is None:
+            return
+        m, total = len(self), 0.0
+        for start in range(0, len(roots), step := max(4096, len(roots) * self.problem.sparse)):
+            block = self.columns[:, start : start + step] * roots[start : start + step]
+            total += dense(block @ block.T)
+        self.gram[:m, :m] = total
+
+    def solve(self, lams: Floats, allowed: Mask | None = None) -> Floats:
+        """The solution at each penalty, using only the `allowed` columns if those are given."""
+        targets = self.xy if self.gram is not None else self.problem.y[:, 0]
+        return self._minimize(targets[None], lams, allowed)
+
+    def solve_near(
+        self, lams: Floats, coefs: Floats, pulls: Floats, allowed: Mask | None = None
+    ) -> Floats:
+        """Minimize the quadratics that have the gradients `columns @ pulls` at `coefs`."""
+        if self.gram is not None:
+            m = len(self)
+            targets = self.correlate(pulls) + coefs @ self.gram[:m, :m]
+        else:
+            assert self.roots is not None
+            targets = (coefs @ self.columns) * self.roots + pulls / self.roots
+        return self._minimize(np.ascontiguousarray(targets), lams, allowed)
+
+    def _minimize(self, targets: Floats, lams: Floats, allowed: Mask | None) -> Floats:
+        m, is_gram = len(self), self.gram is not None
+        if m == 0:
+            return np.zeros((len(lams), 0))
+        if isinstance(self.engine, ActiveSet):
+            assert self.gram is not None
+            return self.engine.solve(self.gram, targets, self.penalty, lams, allowed)
+        matrix = self._weighted() if self.gram is None else np.ascontiguousarray(self.gram[:m, :m])
+        return self.engine.solve(
+            matrix, is_gram, targets, self.penalty, lams, allowed, self.null_objective
+        )
+
+    def correlate(self, vectors: Floats) -> Floats:
+        return (self.columns @ vectors.T).T
+
+    def pulls(self, coefs: Floats) -> Floats:
+        """The vectors whose products with the columns are the gradients: here, residuals."""
+        return self.problem.y[:, 0] - coefs @ self.columns
+
+    def misfit(self, coefs: Floats) -> tuple[Floats, Floats, Floats]:
+        """At each point: twice the loss, the gradient, and the squared length of the residual."""
+        if self.complete:
+            gradients = self.xy - coefs @ self.problem.gram
+            rss = self.problem.yy - np.sum(coefs * (self.xy + gradients), axis=1)
+        else:
+            residuals = self.pulls(coefs)
+            gradients, rss = self.correlate(residuals), np.sum(residuals**2, axis=1)
+        return rss, gradients, rss
