@@ -213,3 +213,8 @@ def test_any_formula_gives_a_matrix_or_one_of_our_errors(left, right):
         return
     loaded = Encoding.from_dict(dataset.encoding.to_dict())
     assert_array_equal(loaded.transform(TRAIN), dataset.matrix)
+
+
+def test_a_condition_inside_a_basis_counts_as_a_number():
+    assert_array_equal(prepare("y ~ poly(x > 3, raw=TRUE)", TRAIN).matrix[:, 0], TRAIN.x > 3)
+    assert prepare("y ~ poly(x > 3)", TRAIN).encoding.layout.names == ("poly(x > 3)",)

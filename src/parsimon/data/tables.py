@@ -44,6 +44,10 @@ class Table:
     def _columns(self) -> dict[str, Column]:
         return {}
 
+    @cached_property
+    def _blocks(self) -> dict[bytes, Floats]:
+        return {}
+
     def rename(self, names: tuple[str, ...]) -> None:
         """Call the columns by other names, before any is read."""
         self.names = names
@@ -67,7 +71,7 @@ class Table:
         positions = self._locate(names)
         step = max(1, BLOCK_CELLS // max(1, self.n_rows))
         for start in range(0, len(names), step):
-            block = self._mixed_block(positions[start : start + step])
+            block = self._kept_block(positions[start : start + step])
             yield slice(start, start + step), block if rows is None else block[rows]
 
     def matrix(self, names: Sequence[str], rows: Integers | None) -> Matrix:
@@ -82,6 +86,14 @@ class Table:
         if names is self.names:
             return np.arange(len(names))
         return np.fromiter(map(self.positions.__getitem__, names), np.intp, len(names))
+
+    def _kept_block(self, positions: Integers) -> Floats:
+        """A small table is converted once, since there the calls cost more than the copying."""
+        if self.n_rows * len(self.names) > BLOCK_CELLS // 10:
+            return self._mixed_block(positions)
+        if (key := positions.tobytes()) not in self._blocks:
+            self._blocks[key] = self._mixed_block(positions)
+        return self._blocks[key]
 
     def _mixed_block(self, positions: Integers) -> Floats:
         numeric = self.numeric[positions]

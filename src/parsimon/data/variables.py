@@ -193,9 +193,9 @@ def evaluate(node: Node, table: Table, rows: Integers | None = None) -> Column:
     broken = broken if rows is None else np.intersect1d(broken, rows)
     if len(broken):
         raise _not_computable(node, table, int(broken[0]))
-    if _is_condition(expression):
-        return truth_factor(values)
-    return as_factor(values) if kind == "factor" else values
+    if kind != "factor":
+        return values
+    return truth_factor(values) if _is_condition(expression) else as_factor(values)
 
 
 def _not_computable(node: Node, table: Table, row: int) -> DataError:
