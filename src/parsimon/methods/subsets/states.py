@@ -1,5 +1,7 @@
 """The least squares states: swept cross-products where they are safe, else a QR factorization."""
 
+from itertools import pairwise
+
 import numpy as np
 from scipy.linalg import lapack
 
@@ -244,7 +246,7 @@ class ScreenedState(OrthogonalState):
         moves, widths = Moves.blank(units), self.starts[units + 1] - self.starts[units]
         batches = np.cumsum(widths) // max(2_000_000 // len(self._y), LEADERS)
         edges = np.flatnonzero(np.diff(batches, prepend=-1, append=-1))
-        for first, stop in zip(edges, edges[1:], strict=False):
+        for first, stop in pairwise(edges):
             checkpoint()
             span = slice(first, stop)
             starts = np.append(0, np.cumsum(widths[span]))

@@ -1,0 +1,233 @@
+"""The rules of a stepwise search, over any state.
+
+`descend` follows R's `step`. `climb` with drops is floating search (Pudil, Novovicova and
+Kittler, 1994).
+"""
+
+import numpy as np
+
+from parsimon.arrays import Floats
+from parsimon.layout import Layout
+from parsimon.methods.subsets.scope import Scope
+from parsimon.methods.subsets.state import Fit, Moves, State
+from parsimon.methods.subsets.steps import (
+    SHORT_TABLE,
+    WHOLE_TABLE,
+    Step,
+    StepLog,
+    first_lowest,
+    p_values,
+)
+from parsimon.run import Run
+
+TIE = 1e-11
+"""Fits whose RSS differ by less than this share are equally good."""
+NO_MOVES = Moves.blank(np.arange(0))
+
+
+class Walk:
+    """Moves a state about, keeping the best model seen of each size up to `cap`.
+
+    `criterion` compares moves that change the size differently.
+    """
+
+    def __init__(
+        self, state: State, layout: Layout, keep: list[int], cap: int, criterion: str, run: Run
+    ) -> None:
+        self.state, self.cap, self.criterion, self.run = state, cap, criterion, run
+        self.best: dict[int, Fit] = {}
+        self.log: StepLog | None = None
+        self._scope, self._criteria = Scope(layout, keep), state.problem.criteria
+        self._worth = state.worth
+        self._floor = self._criteria.floor / self._worth if self._worth else 1.0
+        self._singles = bool((np.diff(layout.starts) <= 1).all())
+        self._to_beat = np.full(state.problem.p + 1, np.inf)
+        """For each size, an RSS just below the lowest seen at that size or a smaller one."""
+        self._model = 0
+        """A bit for each unit in the model."""
+        self.enter(keep)
+
+    def enter(self, units: list[int]) -> None:
+        """Put units in the model before the search starts."""
+        for unit in units:
+            if not self.state.inside[unit]:
+                self._move(unit + 1)
+        self._remember()
+
+    def allow(self, size: int) -> None:
+        """Raise the cap, if need be, for a model that the user asked for."""
+        self.cap = max(self.cap, size)
+        self._remember()
+
+    def descend(self, direction: str, thresholds: tuple[float, float] | None) -> bool:
+        """Move while the criterion falls, or by the p-values to enter and to remove.
+
+        Returns False if the search came back to a model that it had left.
+        """
+        seen, state = set(), self.state
+        while self._model not in seen:
+            seen.add(self._model)
+            drops = self._drops() if direction != "forward" or self._perfect() else NO_MOVES
+            if self._drop_redundant(drops):
+                continue
+            if state.rank > self.cap and len(drops.units):
+                self._step(drops, NO_MOVES, -1 - self._best(drops, -1))
+                continue
+            adds = self._adds() if direction != "backward" else NO_MOVES
+            table = _table(drops, adds)
+            move = self._by_tests(table, *thresholds) if thresholds else self._by_criterion(table)
+            if not move:
+                self._write(drops, adds, 0)
+                return True
+            self._step(drops, adds, move)
+        self.finish()
+        return False
+
+    def shrink(self) -> None:
+        """Drop the least useful unit until none can leave."""
+        while len((drops := self._drops()).units):
+            if not self._drop_redundant(drops):
+                self._step(drops, NO_MOVES, -1 - self._best(drops, -1))
+
+    def climb(self, floating: bool) -> None:
+        """Add the most useful unit until none can enter.
+
+        If `floating`, first drop any unit whose loss leaves the best model yet for its size.
+        """
+        while True:
+            drops = self._drops() if floating or self._perfect() else NO_MOVES
+            if len(drops.units) and (self._drop_redundant(drops) or self._drop_for_record(drops)):
+                continue
+            if not len((adds := self._adds()).units):
+                return
+            self._step(drops, adds, 1 + self._best(adds, 1))
+
+    def finish(self) -> None:
+        """Log the last model, from which nothing was weighed."""
+        self._write(NO_MOVES, NO_MOVES, 0)
+
+    # What can move
+
+    def _perfect(self) -> bool:
+        """An exact fit needs no more units, and even a forward search sheds the idle ones."""
+        return self.state.rss <= self._floor
+
+    def _drops(self) -> Moves:
+        units = self._scope.droppable()
+        return self.state.removals(units) if len(units) else NO_MOVES
+
+    def _adds(self) -> Moves:
+        room, units = self.cap - self.state.rank, self._scope.addable()
+        if room <= 0 or not len(units):
+            return NO_MOVES
+        moves = self.state.additions(units)
+        if self._singles and np.count_nonzero(moves.ranks) == len(moves.ranks):
+            return moves
+        return moves.take((moves.ranks > 0) & (moves.ranks <= room))
+
+    # Which move to make
+
+    def _losses(self, rss: Floats, change: np.ndarray) -> tuple[Floats, float]:
+        """The criterion for staying, then for each move; and the difference that is a tie."""
+        now = self.state.rss
+        rss = np.concatenate(([now * (1 + TIE), now], rss)) * self._worth
+        sizes = np.concatenate(([0, 0], change)) + self.state.rank
+        losses = self._criteria.loss(self.criterion, rss, sizes)
+        return losses[1:], losses[0] - losses[1] if losses[1] < np.inf else 0.0
+
+    def _by_criterion(self, table: Moves) -> int:
+        row = first_lowest(*self._losses(table.rss, table.ranks))
+        return int(table.units[row - 1]) if row else 0
+
+    def _by_tests(self, table: Moves, enter: float, remove: float) -> int:
+        state, worth = self.state, self._worth
+        chances = p_values(
+            self._criteria, state.rss * worth, state.rank, table.rss * worth, table.ranks
+        )
+        leaving = np.where((table.ranks < 0) & (chances > remove), -chances, np.inf)
+        if leaving.min(initial=np.inf) < np.inf:
+            return int(table.units[first_lowest(leaving, 1e-9)])
+        entering = np.where((table.ranks > 0) & (chances < enter), chances, np.inf)
+        if entering.min(initial=np.inf) == np.inf:
+            return 0
+        # Tiny p-values all round to zero, so the fit decides among the lowest.
+        lowest = table.take(entering <= entering.min() * (1 + 1e-6))
+        return self._best(lowest, 1)
+
+    def _best(self, moves: Moves, sign: int) -> int:
+        """The unit of the best move, for moves of one direction."""
+        if self._singles:
+            least = max(moves.rss[moves.rss.argmin()], self._floor)
+            return int(moves.units[(moves.rss <= least * (1 + TIE)).argmax()])
+        losses, rounding = self._losses(moves.rss, sign * moves.ranks)
+        return int(moves.units[first_lowest(losses[1:], rounding)])
+
+    def _drop_redundant(self, drops: Moves) -> bool:
+        """Drop, with no table, the last unit that adds nothing to the rank."""
+        if np.count_nonzero(drops.ranks) == len(drops.ranks):
+            return False
+        self._step(NO_MOVES, NO_MOVES, -1 - int(drops.units[drops.ranks == 0][-1]))
+        return True
+
+    def _drop_for_record(self, drops: Moves) -> bool:
+        records = np.maximum(drops.rss, self._floor) < self._to_beat[self.state.rank - drops.ranks]
+        if not np.count_nonzero(records):
+            return False
+        unit = self._best(drops.take(records), -1)
+        # The forecast counts as seen, so that rounding cannot bring the search back here.
+        row = (drops.units == unit).argmax()
+        self._lower_records(self.state.rank - drops.ranks[row], drops.rss[row])
+        self._step(drops, NO_MOVES, -1 - unit)
+        return True
+
+    # Making it
+
+    def _step(self, drops: Moves, adds: Moves, move: int) -> None:
+        self._write(drops, adds, move)
+        before = self.state.rank
+        self._move(move)
+        if move > 0 and self.state.rank == before:
+            self._scope.bar(move - 1)  # On the very edge of aliasing, it would come and go forever.
+        self._remember()
+
+    def _move(self, move: int) -> None:
+        unit, state = abs(move) - 1, self.state
+        self.run.report(f"Stepping: {state.rank} columns in the model")
+        (state.add if move > 0 else state.drop)(unit)
+        self._scope.moved(unit, 1 if move > 0 else -1)
+        self._model ^= 1 << unit
+
+    def _remember(self) -> None:
+        state = self.state
+        held = self.best.get(state.rank)
+        if held is None or state.rss < held.rss * (1 - TIE):
+            if state.rank <= self.cap:
+                self.best[state.rank] = state.fit()
+            self._lower_records(state.rank, state.rss)
+
+    def _lower_records(self, size: int, rss: float) -> None:
+        larger = self._to_beat[size : self.cap + 1]
+        np.minimum(larger, max(rss, self._floor) * (1 - 1e3 * TIE), out=larger)
+
+    def _write(self, drops: Moves, adds: Moves, move: int) -> None:
+        if self.log is None:
+            return
+        table = None if drops is NO_MOVES and adds is NO_MOVES else _table(drops, adds)
+        hidden = 0
+        if table is not None and len(self.state.inside) > WHOLE_TABLE:
+            if len(table.units) > SHORT_TABLE:
+                losses = self._losses(table.rss, table.ranks)[0][1:]
+                losses[table.units == move] = -np.inf
+                table = table.take(np.sort(np.argpartition(losses, SHORT_TABLE)[:SHORT_TABLE]))
+            offered = len(drops.units) + (0 if adds is NO_MOVES else len(self._scope.addable()))
+            hidden = offered - len(table.units)
+        self.log.steps.append(Step(self.state.rss, self.state.rank, table, hidden, move))
+
+
+def _table(drops: Moves, adds: Moves) -> Moves:
+    """Drops, then additions, with coded moves for units and signed changes of rank."""
+    return Moves(
+        np.concatenate((-1 - drops.units, 1 + adds.units)),
+        np.concatenate((drops.rss, adds.rss)),
+        np.concatenate((-drops.ranks, adds.ranks)),
+    )
