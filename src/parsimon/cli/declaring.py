@@ -1,0 +1,72 @@
+"""Groups of options that are declared once, and help that lists them under their headings."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import fields, is_dataclass
+from typing import Any, get_args
+
+import typer
+from typer.core import TyperCommand, TyperGroup
+
+_FLAG_WIDTH = 24
+
+
+def option(help: str, metavar: str | None = None, *flags: str) -> Any:
+    """An option whose help states its own default, since that may depend on the method."""
+    return typer.Option(*flags, help=help, metavar=metavar, show_default=False)
+
+
+def grouped(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer each field of a dataclass parameter as an option, and hand the command the whole."""
+    own = inspect.signature(command).parameters
+    groups: dict[str, Any] = {
+        name: part.annotation for name, part in own.items() if is_dataclass(part.annotation)
+    }
+    flat = [part for name, part in own.items() if name not in groups]
+    for group in groups.values():
+        for part in inspect.signature(group).parameters.values():
+            get_args(part.annotation)[1].rich_help_panel = group.heading
+            flat.append(part.replace(kind=inspect.Parameter.KEYWORD_ONLY))
+
+    @functools.wraps(command)
+    def regroup(**values: Any) -> None:
+        for name, group in groups.items():
+            values[name] = group(**{field.name: values.pop(field.name) for field in fields(group)})
+        command(**values)
+
+    regroup.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
+    regroup.__annotations__ = {part.name: part.annotation for part in flat}
+    return regroup
+
+
+class _Examples:
+    """Prints the epilog as it is written, so that its commands can be pasted."""
+
+    epilog: str | None
+
+    def format_epilog(self, ctx: Any, formatter: Any) -> None:
+        with formatter.section("Examples"):
+            for line in inspect.cleandoc(self.epilog or "").splitlines():
+                formatter.write(f"  {line}\n")
+
+
+class Group(_Examples, TyperGroup):
+    pass
+
+
+class Command(_Examples, TyperCommand):
+    """Plain help in sections. Rich's would take longer to import than all the rest."""
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        sections: dict[str, list[tuple[str, str]]] = {"Arguments": [], "Options": []}
+        for parameter in self.get_params(ctx):
+            if parameter.param_type_name == "argument":
+                sections["Arguments"].append((str(parameter.metavar), vars(parameter)["help"]))
+            elif (record := parameter.get_help_record(ctx)) is not None:
+                heading = getattr(parameter, "rich_help_panel", None) or "Options"
+                sections.setdefault(heading, []).append(record)
+        for heading, records in sections.items():
+            with formatter.section(heading):
+                rows = [(flags.ljust(_FLAG_WIDTH), text) for flags, text in records]
+                formatter.write_dl(rows, col_max=_FLAG_WIDTH)

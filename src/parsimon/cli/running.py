@@ -1,0 +1,85 @@
+"""Running a command to its end: one message for a failure, and an exit code that says which."""
+
+import io
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+from parsimon.cli.messages import explained, tell
+from parsimon.errors import FormulaError, OptionError, ParsimonError, ParsimonWarning
+
+DATA_ERROR, USAGE_ERROR, INTERNAL_ERROR, INTERRUPTED, CLOSED_PIPE = 1, 2, 70, 130, 141
+
+
+def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    """Run the command line and exit."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A name that the terminal lacks is no failure.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    sys.exit(run(sys.argv[1:] if arguments is None else arguments))
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run the command line, and return its exit code."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("default", ParsimonWarning)
+            warnings.showwarning = _show_warning
+            return _dispatch(list(arguments))
+    except KeyboardInterrupt:
+        tell("Interrupted.")
+        return INTERRUPTED
+    except BrokenPipeError:
+        _discard_output()
+        return CLOSED_PIPE
+    except ParsimonError as error:
+        tell(explained(error), "Error: ")
+        return USAGE_ERROR if isinstance(error, OptionError | FormulaError) else DATA_ERROR
+    except MemoryError:
+        tell("There is not enough memory. Leave out columns with --drop, or rows.", "Error: ")
+        return DATA_ERROR
+    except OSError as error:
+        tell(f"{error.strerror or error}.", "Error: ")
+        _discard_output()
+        return DATA_ERROR
+    except Exception as error:
+        if os.environ.get("PARSIMON_DEBUG"):
+            raise
+        fault = f"{type(error).__name__}: {error}"
+        tell(f"parsimon failed ({fault}). PARSIMON_DEBUG=1 shows where.", "Internal error: ")
+        return INTERNAL_ERROR
+
+
+def _dispatch(arguments: list[str]) -> int:
+    import typer
+
+    from parsimon.cli.app import app
+
+    command = typer.main.get_command(app)
+    # Not `command.main`, which has its own ideas on interrupts, pipes and the form of errors.
+    try:
+        with command.make_context("parsimon", arguments or ["--help"]) as context:
+            command.invoke(context)
+    except typer.Exit as end:
+        return end.exit_code
+    except typer.TyperException as error:
+        context = getattr(error, "ctx", None)
+        name = "parsimon" if context is None else context.command_path
+        tell(
+            f"{error.format_message().rstrip('.')}. See {name} --help.".replace("?.", "?"),
+            "Error: ",
+        )
+        return USAGE_ERROR
+    sys.stdout.flush()
+    return 0
+
+
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    tell(explained(message), "Warning: ")
+
+
+def _discard_output() -> None:
+    """Python flushes standard output once more as it exits, which would fail aloud."""
+    if sys.stdout is sys.__stdout__:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
