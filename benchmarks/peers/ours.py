@@ -1,0 +1,173 @@
+"""parsimon, through its public interface, on row-major arrays."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+import parsimon
+from benchmarks.peers.shared import Data, Task
+
+PACKAGE = "parsimon"
+
+
+def _fitting(data: Data, estimator: str, read: Callable, **options: Any) -> Task:
+    kind = getattr(parsimon, estimator)
+    if hasattr(data, "folds"):
+        options |= {"cv": data.folds.astype(int), "select": "cv"}
+    if getattr(data, "family", "gaussian") != "gaussian":
+        options["family"] = data.family
+    return {"default": lambda: kind(n_jobs=data.threads, **options).fit(data.X, data.y)}, read
+
+
+def _penalized(data: Data, read: Callable, **options: Any) -> Task:
+    if data.l1_ratio == 1:
+        return _fitting(data, "Lasso", read, lam=data.lam, **options)
+    return _fitting(data, "ElasticNet", read, lam=data.lam, l1_ratio=data.l1_ratio, **options)
+
+
+def _read_path(model: Any) -> dict:
+    coef, intercept = model.path_.coef, model.path_.intercept
+    if not sparse.issparse(coef):
+        return {"coef": coef, "intercept": intercept}
+    support = np.unique(coef.nonzero()[1])
+    return {"coef": coef[:, support].toarray(), "support": support, "intercept": intercept}
+
+
+def _read_subsets(model: Any) -> dict:
+    return {"which": model.path_.coef[1:] != 0}
+
+
+def _read_lowest_error(model: Any) -> dict:
+    return {"CV_error": model.path_.table["cv"].min()}
+
+
+def path(data: Data) -> Task:
+    return _penalized(data, _read_path, select="bic")
+
+
+sparse_path = path
+
+
+def group_path(data: Data) -> Task:
+    labels = np.arange(data.X.shape[1]) // int(data.group_size)
+    return _penalized(data, _read_path, select="bic", term_groups=labels, whole_terms=True)
+
+
+def cv(data: Data) -> Task:
+    def read(model: Any) -> dict:
+        errors = model.path_.table["cv"]
+        return {"cv": errors, "coef": [model.coef_], "intercept": [model.intercept_]}
+
+    return _penalized(data, read)
+
+
+def ridge(data: Data) -> Task:
+    def read(model: Any) -> dict:
+        return {"loo": model.path_.table["loo"]}
+
+    return _fitting(data, "Ridge", read, lam=data.lam, select="loo")
+
+
+def subsets(data: Data) -> Task:
+    def read(model: Any) -> dict:
+        return _read_subsets(model) | {"proven": model.path_.table["proven"].iloc[1:].sum()}
+
+    return _fitting(data, "BestSubset", read)
+
+
+def heuristic(data: Data) -> Task:
+    return _fitting(data, "BestSubset", _read_subsets, max_size=int(data.count))
+
+
+def stepwise(data: Data) -> Task:
+    return _fitting(data, "Stepwise", lambda m: {"which": m.coef_ != 0}, direction=data.direction)
+
+
+def stepwise_path(data: Data) -> Task:
+    return _fitting(data, "Stepwise", _read_subsets, direction=data.direction, full_path=True)
+
+
+def stepwise_table(data: Data) -> Task:
+    frame = parsimon.read_table(data.file)
+    model = parsimon.Stepwise("log(price) ~ .", missing="impute", n_jobs=data.threads)
+    return {"default": lambda: model.fit(frame)}, lambda fitted: {"size": fitted.size_}
+
+
+def components(data: Data) -> Task:
+    def read(model: Any) -> dict:
+        return {"cv": model.path_.table["cv"].iloc[1:]}
+
+    return _fitting(data, data.method, read, max_components=int(data.count))
+
+
+def fit(data: Data) -> Task:
+    """A method with its defaults, tuned by cross-validation."""
+    return _fitting(data, data.method, _read_lowest_error)
+
+
+def compare(data: Data) -> Task:
+    options = {"methods": data.methods.split()} if hasattr(data, "methods") else {}
+    options |= {"cv": data.folds.astype(int), "n_jobs": data.threads}
+
+    def read(comparison: Any) -> dict:
+        error = comparison.table["error"]
+        return {"OLS_error": error["ols"], "lasso_error": error["lasso"]}
+
+    return {"default": lambda: parsimon.compare(data.X, data.y, **options)}, read
+
+
+def _inputs(data: Data) -> tuple[str | None, tuple]:
+    """The formula, and the arguments of `fit`, for one form of the same data."""
+    X, y = data.X, data.y
+    names = [f"x{j}" for j in range(X.shape[1])]
+    match data.form:
+        case "Fortran array":
+            X = np.asfortranarray(X)
+        case "float32":
+            X = X.astype(np.float32)
+        case "pandas":
+            X = pd.DataFrame(X, columns=names)
+        case "Polars":
+            import polars
+
+            X = polars.DataFrame(X, schema=names)
+        case "formula":
+            return "y ~ .", (pd.DataFrame(X, columns=names).assign(y=y),)
+    return None, (X, y)
+
+
+def interface(data: Data) -> Task:
+    formula, inputs = _inputs(data)
+    model = parsimon.Lasso(formula, cv=data.folds.astype(int), n_jobs=data.threads)
+    return {"default": lambda: model.fit(*inputs)}, _read_lowest_error
+
+
+def predict(data: Data) -> Task:
+    formula, inputs = _inputs(data)
+    model, row = parsimon.Lasso(formula, select="bic").fit(*inputs), inputs[0][:1]
+    return {"default": lambda: model.predict(row)}, lambda values: {"prediction": values}
+
+
+def command(data: Data) -> Task:
+    arguments = [Path(sys.executable).with_name("parsimon"), *data.arguments.split()]
+
+    def call() -> None:
+        with tempfile.TemporaryDirectory() as cache:
+            variables = os.environ | ({"NUMBA_CACHE_DIR": cache} if data.empty_cache else {})
+            done = subprocess.run(arguments, env=variables, capture_output=True, text=True)
+        if done.returncode:
+            raise RuntimeError(done.stderr[-300:])
+
+    return {"default": call}, lambda _: {}
+
+
+def read_csv(data: Data) -> Task:
+    return {"default": lambda: parsimon.read_table(data.file)}, lambda table: {"rows": len(table)}
