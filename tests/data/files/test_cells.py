@@ -226,3 +226,7 @@ def test_known_levels_hold_whatever_the_file_shows():
 def test_truth_values():
     assert read(["TRUE", "false"])["x"].dtype == bool
     assert values(["TRUE", "false", "NA"]) == [True, False, None]
+
+
+def test_text_that_resembles_amounts_is_noted():
+    assert "kept as text" in notes(["1.2k", "3.4M", "5.5k"])

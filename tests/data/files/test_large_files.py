@@ -46,7 +46,7 @@ def test_a_late_cell_in_a_column_of_whole_numbers(tmp_path, cell, value):
         ("12..5", f"column 'x', line {ROWS + 2}: '12..5'"),
         ("1,2", f"line {ROWS + 2} has 4 fields"),
         ("\udce9", "not all of it is utf-8"),
-        ("\udce9,", f"line {ROWS + 2} has 4 fields"),
+        ("\udce9,", "not all of it is utf-8"),
     ],
 )
 def test_a_late_fault_is_named(tmp_path, cell, message):

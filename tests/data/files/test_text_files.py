@@ -269,3 +269,14 @@ def test_imports_are_few():
         "assert not {'python_calamine', 'pyarrow.parquet', 'scipy'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script, EXAMPLES / "hitters.csv"], check=True)
+
+
+def test_a_single_column_with_decimal_commas():
+    assert read("x\n1,5\n2,5\n3\n").to_dict("list") == {"x": [1.5, 2.5, 3]}
+    assert list(read("full name\nJo Ann\nMary Lou\n")) == ["full name"]
+
+
+def test_a_row_of_data_is_never_taken_for_the_header():
+    assert list(read("# id,x\n1,2\n4,5\n")) == ["# id", "x"]
+    with pytest.raises(DataError, match="holds numbers"):
+        read("a,,,d\n1,2,3,4\n5,6,7,8\n9,1,2,3\n")

@@ -89,7 +89,9 @@ class TextColumn:
     def rule(self, marks: set[str], separator: str | None, orders: set[str]) -> Rule:
         """The conversion, given the decimal marks and date orders that the whole file proves."""
         if self.kind == "levels":
-            return self._levels_rule()
+            rule = self._levels_rule()
+            rule.notes += self._decorated_note()
+            return rule
         if self.kind == "numbers":
             rule = self._numbers_rule(marks, separator)
         elif self.kind == "dates":
@@ -296,6 +298,14 @@ class TextColumn:
         return Rule(
             convert, self._marks_note(set(found)) + self._levels_notes(counts, merged, found)
         )
+
+    def _decorated_note(self) -> list[str]:
+        """For cells such as ~1.5 or 2.4M, which may be labels but are more likely amounts."""
+        pattern = re.compile(r"\D{0,3}\d+[.,]\d+\D{0,3}")
+        alike = [text for text in self.present.values() if pattern.fullmatch(text)]
+        if self.name in self.options.levels or 2 * len(alike) <= len(self.present):
+            return []
+        return [f"kept as text. If cells such as {alike[0]!r} are amounts, leave only the number."]
 
     def _levels_notes(
         self, counts: Counter[str], merged: dict[str, str], marks: Collection[str]

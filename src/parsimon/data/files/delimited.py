@@ -171,6 +171,7 @@ class Delimited(Grid):
 
     def _check_types(self) -> None:
         """Pass over the whole file as text, and keep as plain only the columns that are so."""
+        source.check_utf8(self.path)  # Arrow cannot hand a line with stray bytes to Python.
         self.is_checked = self.has_line_breaks = True
         self.block_size = max(self.block_size, BATCH_BYTES)
         try:
@@ -240,8 +241,6 @@ class Delimited(Grid):
         return (record for record in everything if record.line >= self.first_number)
 
     def _explained(self, error: pa.ArrowInvalid) -> DataError:
-        if "invalid UTF8" in str(error):
-            return source.wrong_encoding(self.encoding)
         for cells, line, last_line in self._body():
             if len(cells) != len(self.names) and outline.filled(cells):
                 quote = " A quote opens there and does not close on that line." * (last_line > line)

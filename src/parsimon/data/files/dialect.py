@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from parsimon.data.files.numbers import is_number
 from parsimon.data.files.outline import EDGE_ROWS
 from parsimon.data.files.source import SAMPLE_BYTES, not_a_table
 from parsimon.errors import DataError
@@ -82,7 +83,10 @@ def sniff_separator(lines: list[str]) -> str:
     typical = max(shapes[len(shapes) // 2 :], key=lambda shape: (bool(shape), counts[shape]))
     if not typical and len(shapes) > 1 and candidates != " ":
         typical = max(shapes, key=len)
-    if not typical or (candidates == " " and not shapes[0]):
+    if not shapes[0] and "," in typical and all(is_number(line.strip()) for line in used[1:]):
+        return ";"  # A single column, with decimal commas.
+    is_prose = candidates == " " and not (shapes[0] and re.search(r'[\d"]', "".join(lines[1:])))
+    if not typical or is_prose:
         return ","  # A single column.
     agrees = any(shapes[0].count(mark) == typical.count(mark) > 0 for mark in candidates)
     sniffer = csv.Sniffer()

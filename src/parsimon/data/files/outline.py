@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
 from statistics import median_high
 
 from parsimon.data.files.marks import is_mark, tidy
@@ -49,8 +48,10 @@ def _find_header(rows: Sequence[Row]) -> int:
     if not used:
         raise DataError("it is empty. Export the table again.")
     width = median_high(filled(rows[position]) for position in used[len(used) // 2 :])
-    wide = [at for at in used if 2 * _names_in(rows[at]) > width and not _is_comment(rows[at])]
     numeric = _numeric_columns(rows)
+    wide = [at for at in used if 2 * _names_in(rows[at]) > width]
+    while len(wide) > 1 and _is_comment(rows[wide[0]]) and not _has_data(rows[wide[1]], numeric):
+        del wide[0]  # A comment right above the data is its header, as NumPy writes it.
     # Export details and names of column groups come first; the names proper are the fullest row.
     candidates = wide[:1] or used[:1]
     for position in wide[1:]:
@@ -70,15 +71,23 @@ def _check_header(rows: Sequence[Row], header: int, place: str, number: int) -> 
     names = [name for name in names if not is_mark(name)]
     if not names or not all(map(is_number, names)):
         return []
-    values = [min(found.values.values()) for found in map(parse_number, names) if found]
-    steps = {(later > earlier) - (later < earlier) for earlier, later in pairwise(values)}
-    if len(steps) > 1 or 0 in steps or (len(values) < 5 and not all(map(str.isdigit, names))):
+    if not _are_names(names, is_first_row=not any(map(filled, rows[:header]))):
         raise DataError(
             f"{place} {number} holds numbers, such as {names[0]!r}, where the names of the columns"
             f" should be. Add a {place} of names or, if these are the names, give"
             f" {spelled('header', number)}."
         )
     return [f"The numbers in {place} {number}, such as {names[0]!r}, were taken as column names."]
+
+
+def _are_names(texts: list[str], *, is_first_row: bool) -> bool:
+    """Whether numbers are years, a long series such as wavelengths, or a count from zero."""
+    values = [min(number.values.values()) for number in map(parse_number, texts) if number]
+    if values not in (sorted(set(values)), sorted(set(values), reverse=True)):
+        return False
+    are_years = all(re.fullmatch(r"(19|20)\d\d", text) for text in texts)
+    is_count = texts == [str(position) for position in range(len(texts))]
+    return are_years or len(values) >= 5 or (is_count and is_first_row)
 
 
 def _is_units_row(rows: Sequence[Row], position: int) -> bool:
@@ -138,7 +147,7 @@ def _numeric_columns(rows: Sequence[Row]) -> list[int]:
 
 def _has_data(row: Row, numeric: list[int]) -> bool:
     cells = [tidy(row[column]) for column in numeric if column < len(row)]
-    return any(map(is_number, cells)) or all(map(is_mark, cells))
+    return any(map(is_number, cells)) or (bool(cells) and all(map(is_mark, cells)))
 
 
 def _is_remark(row: Row, above: Sequence[Row], width: int) -> bool:

@@ -131,7 +131,7 @@ class Plan:
         place = self.grid.place(at, error.cell)
         if error.is_stray and place.endswith(f" {self.grid.first_number}"):
             header = spelled("header", self.grid.first_number)
-            ways_out.insert(0, f"take {place} as the header with {header}")
+            ways_out.insert(1, f"if {place} has the names, give {header}")
         names = listing([repr(self.grid.label(other)) for other, _ in others])
         return DataError(
             f"column {name!r}, {place}: {error.cell[:60]!r}"

@@ -95,6 +95,15 @@ def as_utf8(path: Path, encoding: str | None, stack: ExitStack) -> tuple[Path, s
         raise wrong_encoding(encoding) from None
 
 
+def check_utf8(path: Path) -> None:
+    try:
+        with path.open(encoding="utf-8", newline="") as text:
+            while text.read(1 << 20):
+                pass
+    except UnicodeError:
+        raise wrong_encoding("utf-8") from None
+
+
 def wrong_encoding(encoding: str) -> DataError:
     """The error for bytes that the encoding does not have."""
     other = "cp1252" if encoding == "utf-8" else "utf-8"

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from parsimon.data.files import outline
 from parsimon.data.files.grid import Grid, no_rows
@@ -57,7 +57,7 @@ class Workbook(Grid):
                 book = CalamineWorkbook.from_filelike(file)
             name = self._sheet_name(book)
             self.reading.append(f"Sheet {name!r} of a workbook.")
-            return book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            return _cells(book, name).to_python(skip_empty_area=False)
         except CalamineError as error:
             raise DataError(
                 f"it cannot be opened as a workbook ({error}). Save it again, without a password."
@@ -82,7 +82,7 @@ class Workbook(Grid):
         if not shown:
             raise DataError("it has no visible sheet. Name one with sheet= (--sheet).")
         # A cover or a page of remarks has a single column.
-        tables = (name for name in shown if book.get_sheet_by_name(name).width > 1)
+        tables = (name for name in shown if _cells(book, name).width > 1)
         chosen = next(tables, shown[0]) if len(shown) > 1 else shown[0]
         if others := [name for name in shown if name != chosen]:
             self.notes.append(
@@ -90,6 +90,10 @@ class Workbook(Grid):
                 f" Choose another as in {spelled('sheet', others[0])}."
             )
         return chosen
+
+
+def _cells(book: CalamineWorkbook, name: str) -> CalamineSheet:
+    return book.get_sheet_by_name(name, load_merged_cells=False)
 
 
 def _as_text(rows: list[list[Any]]) -> list[list[str]]:
