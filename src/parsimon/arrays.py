@@ -4,14 +4,14 @@ import os
 from functools import cache
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from parsimon.errors import DataError
 
-Floats = NDArray[np.floating[Any]]
-Integers = NDArray[np.integer[Any]]
-Mask = NDArray[np.bool_]
+# The names are for the reader: NumPy's stubs lose track of dtypes in ordinary arithmetic.
+Floats = NDArray[Any]
+Integers = NDArray[Any]
+Mask = NDArray[Any]
 
 
 @cache

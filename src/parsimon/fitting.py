@@ -83,6 +83,8 @@ def fit_sample(method: Method, sample: Sample, run: Run, splits: Splits | None =
     point = choose(path, rule, method.pinned()) if path.chosen is None else path.chosen
     notes = [*sample.dataset.notes, *_degenerate_notes(problem, path, rule), *path.notes]
     notes += method.remarks(problem, path, point)
+    if not run.in_fold:
+        notes += _family_notes(problem, path, point)
     return Model(
         method.name,
         method.title,

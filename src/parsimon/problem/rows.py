@@ -114,7 +114,7 @@ class Rows:
             kernels.gather(self.matrix, self.index, columns, centre, scale, roots, out)
 
     def transposed(self, columns: Integers, centre: Floats, scale: Floats) -> tuple[Any, Floats]:
-        """Standardized columns as the rows of a matrix, and the mean that each has been left with."""
+        """Standardized columns as the rows of a matrix, and the mean that is left in each."""
         return self.gather(columns, centre, scale, self.roots).T, np.zeros(len(columns))
 
     def joined(self, origin: Floats) -> Floats:

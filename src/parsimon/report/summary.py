@@ -95,7 +95,7 @@ def _error_facts(model: Model) -> Iterator[Fact]:
         if is_crowded(model):
             yield "CV error", "not measured; use compare, or select='cv', to learn how it predicts"
         return
-    loss = measures.get("cv", measures.get("loo"))[model.point]
+    loss = measures["cv" if "cv" in measures else "loo"][model.point]
     spread = measures["cv_se"][model.point] if "cv_se" in measures else math.nan
     scoring = details.get("scoring", "deviance")
     name = _SCORE_NAMES.get(scoring, model.family.error_name)

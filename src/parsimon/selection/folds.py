@@ -1,6 +1,7 @@
 """Which rows each fold trains and tests on."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from numbers import Integral, Real
 from typing import Any
 
@@ -137,7 +138,7 @@ def _named(name: str, roster: Roster, seed: int) -> Folds:
         )
     starts = np.arange(n) if roster.groups is None else _runs(roster.groups)
     edges = np.unique(np.append(starts[len(starts) * np.arange(6) // 6], n))[1:]
-    pairs = [(np.arange(a), np.arange(a, b)) for a, b in zip(edges, edges[1:], strict=False)]
+    pairs = [(np.arange(a), np.arange(a, b)) for a, b in pairwise(edges)]
     return _from_pairs(pairs, n)
 
 

@@ -16,7 +16,7 @@ from parsimon.methods.penalized.likelihood import LikelihoodSet
 from parsimon.methods.penalized.penalty import Penalty
 from parsimon.methods.penalized.working_set import WorkingSet, dense
 
-MOST_COLUMNS = 3000
+MOST_COLUMNS = 2000
 
 
 @dataclass(eq=False)

@@ -1,5 +1,7 @@
 """Reading and extending a grid of penalties."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from parsimon.arrays import Floats
@@ -35,6 +37,31 @@ def extended(path: Path, best: int) -> Grid | None:
         return {"lam": np.append(lams, more)}
     mixes = np.append(grid["l1_ratio"], np.full(count, mix))
     return {"l1_ratio": mixes, "lam": np.append(grid["lam"], more)}
+
+
+def within_precision(path: Path, deviation: Floats, unit: float) -> Path:
+    """Cut an extended grid where coefficients grow too large for its solutions to be certified.
+
+    Rounding them to double precision alone costs a duality gap of their squared sum times 1e-16.
+    """
+    totals = np.abs(path.values[:, 0]) @ deviation[path.support] / unit
+    lams, beyond = path.grid["lam"], totals > 1300
+    if "gamma" in path.grid:
+        beyond &= path.grid["gamma"] == path.grid["gamma"].max()
+    limit = min(lams[beyond].max(initial=-1.0), 0.999e-4 * lams[0])
+    if (lams > limit).all():
+        return path
+    stop = int(np.argmax(lams <= limit))
+    return replace(
+        path,
+        values=path.values[:stop],
+        intercepts=path.intercepts[:stop],
+        grid={name: values[:stop] for name, values in path.grid.items()},
+        rss=path.rss[:stop],
+        freedom=path.freedom[:stop],
+        measures={name: values[:stop] for name, values in path.measures.items()},
+        details={"whole_range": True},
+    )
 
 
 def remarks(path: Path, chosen: int | None) -> list[str]:

@@ -56,7 +56,7 @@ class LikelihoodSet(WorkingSet):
             self.run.report(f"Solving at lam={lams[done]:.3g}")
             span = slice(done, done + (self.stride if allowed is None else 1))
             mask = None if allowed is None else allowed[span]
-            found = self._by_chord(lams[span], mask) if len(self.trail) > 1 else []
+            found = self._by_chord(lams[span], mask) if len(self.trail) > 1 else out[:0]
             if len(found) == 0:
                 found = self._by_newton(lams[done], mask)[None]
             for coef in found:

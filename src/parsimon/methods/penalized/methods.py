@@ -89,7 +89,10 @@ class PenalizedMethod(SelectingMethod):
         parts = []
         for mix in self._mixes():
             lams = given if grid is None else grids.lams_of(grid, mix)
-            parts.append(paths.for_mix(request, mix, lams))
+            part = paths.for_mix(request, mix, lams)
+            if grid is not None and not run.in_fold and mix > 0:
+                part = grids.within_precision(part, problem.deviation, response_unit(problem))
+            parts.append(part)
         return paths.joined(parts, self._mixes() if self.name == "elastic-net" else None)
 
     def extend(self, problem: Problem, path: Path, best: int) -> Grid | None:
@@ -189,7 +192,7 @@ class LassoMethod(PenalizedMethod):
         return shape
 
     def _per_unit_of_fit(self, problem: Problem) -> Floats:
-        """The penalties on a unit of fit, which is what a group of several columns is measured in."""
+        """The penalties on a unit of fit, in which a group of several columns is measured."""
         factors, unit = self._factors(problem), response_unit(problem)
         return np.array([factors / unit, factors / (unit if self.standardize else 1)])
 

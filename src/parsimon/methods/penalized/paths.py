@@ -159,5 +159,5 @@ def joined(parts: list[Path], mixes: Floats | None) -> Path:
         freedom=np.concatenate([part.freedom for part in parts]),
         exact_freedom=_JoinedFreedom(parts) if any(part.exact_freedom for part in parts) else None,
         measures={"gap": np.concatenate([part.measures.get("gap", []) for part in parts])},
-        details={},
+        details={"whole_range": any(part.details for part in parts if part.grid["l1_ratio"][0])},
     )

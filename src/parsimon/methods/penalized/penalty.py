@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from parsimon.arrays import Floats, Integers
+from parsimon.arrays import Floats, Integers, Mask
 from parsimon.kernels.active_set import L1, L2, LOWER, UPPER
 from parsimon.lazy import lazy
 
@@ -47,7 +47,7 @@ class Penalty:
         return self.one_sided or bool((np.isfinite(limits) & (limits != 0)).any())
 
     @lazy
-    def usable(self) -> Floats:
+    def usable(self) -> Mask:
         return self.table[LOWER] < self.table[UPPER]
 
     @lazy
@@ -80,7 +80,7 @@ class Penalty:
         return np.repeat(np.sqrt(squares), np.diff(self.blocks), axis=-1)
 
     def entry(self, gradients: Floats, error: Floats | None = None) -> Floats:
-        """The `lam` below which each column, now zero, enters; at most, given a gradient's error."""
+        """The `lam` below which each zero column enters; at most, given the gradient's error."""
         if self.one_sided:
             gradients = np.clip(
                 gradients, *np.where(self.table[LOWER:] == 0, 0, [[-np.inf], [np.inf]])

@@ -57,7 +57,7 @@ def grouped(
 
 
 def adapted(shape: Shape, power: float, run: Run) -> Shape:
-    """Divide each L1 penalty by a power of a first estimate, relative to the largest (Zou, 2006)."""
+    """Divide each L1 penalty by a power of a first estimate over the largest (Zou, 2006)."""
     penalty = shape.penalty
     lengths = penalty.lengths(_first_estimate(shape.problem, penalty, run))
     penalized = penalty.usable & (penalty.l1 > 0)

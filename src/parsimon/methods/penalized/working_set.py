@@ -65,6 +65,7 @@ class WorkingSet:
             from scipy import sparse
 
             self.columns = sparse.vstack([sparse.csr_array(self.columns), block], format="csr")
+            self.columns.sort_indices()  # Or SciPy may do so in place, under a running solver.
         else:
             self.columns = np.concatenate(
                 [self.columns, block], out=np.empty((old + len(new), problem.n))
@@ -73,7 +74,9 @@ class WorkingSet:
         self.penalty = self.whole_penalty.take(self.index, self.leading)
         if problem.family is GAUSSIAN:
             self.xy = np.append(self.xy, block @ problem.y[:, 0])
-        if len(self) > self._most_for_gram:
+        # A ridge part lets in more columns than there are rows, and then the rows are cheaper.
+        crowded = np.count_nonzero(self.engine.coef) > max(1.5 * problem.n, 500)
+        if crowded or len(self) > self._most_for_gram:
             self.gram, self.engine = None, self._descent()
         elif self.gram is not None:
             self._extend_gram(old)
@@ -103,7 +106,8 @@ class WorkingSet:
         self.engine.matrix_changed()
         if self.gram is None:
             return
-        m, total = len(self), 0.0
+        m = len(self)
+        total = np.zeros((m, m))
         for start in range(0, len(roots), step := max(4096, len(roots) * self.problem.sparse)):
             block = self.columns[:, start : start + step] * roots[start : start + step]
             total += dense(block @ block.T)
