@@ -1,0 +1,88 @@
+"""Figures, colours and files. Nothing here touches Matplotlib's global settings."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, MaxNLocator
+
+from parsimon.errors import OptionError
+from parsimon.outputs import replacing
+
+# Okabe and Ito's colours, which stay apart under every common kind of colour blindness.
+BLUE, RED, GREEN, PINK, ORANGE, SKY = (
+    "#0072B2",
+    "#D55E00",
+    "#009E73",
+    "#CC79A7",
+    "#E69F00",
+    "#56B4E9",
+)
+INK, GREY, PALE = "#222222", "#767676", "#C4C4C4"
+COLOURS = (BLUE, RED, GREEN, PINK, ORANGE, SKY, INK)
+MARKERS = "osD^vPX"
+FONT_SIZE = 9
+INCHES = (7.0, 4.8)
+DOTS_PER_INCH = 150
+SUFFIXES = (".png", ".svg", ".pdf")
+
+
+def detached_axes(inches: tuple[float, float] = INCHES) -> Axes:
+    """Axes that pyplot does not know of: they need no display, and nothing has to close them."""
+    return Figure(figsize=inches, layout="constrained").add_subplot()
+
+
+def styled(ax: Axes | None) -> Axes:
+    """The given axes, or new ones that notebooks and `plt.show()` will show."""
+    if ax is None:
+        from matplotlib import pyplot
+
+        ax = pyplot.figure(figsize=INCHES, layout="constrained").add_subplot()
+    elif not isinstance(ax, Axes):
+        raise OptionError(f"ax must be one Matplotlib Axes, not {type(ax).__name__}.")
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.tick_params(labelsize=FONT_SIZE)
+    ax.set_axisbelow(True)
+    return ax
+
+
+def room(ax: Axes) -> tuple[float, float]:
+    """The width and height, in points, that the axes had before their labels took a share."""
+    cell = ax.get_subplotspec()
+    figure: Any = ax.figure
+    box = ax.get_position() if cell is None else cell.get_position(figure)
+    scale = 72 / figure.dpi
+    return box.width * figure.bbox.width * scale, box.height * figure.bbox.height * scale
+
+
+def whole_ticks(axis: Any) -> None:
+    axis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
+
+
+def plain_ticks(axis: Any) -> None:
+    """Whole values at each tick, with no offset or power of ten set apart in a corner."""
+    axis.set_major_formatter(FuncFormatter(lambda value, _: _tick(value, axis)))
+
+
+def _tick(value: float, axis: Any) -> str:
+    low, high = axis.get_view_interval()
+    if axis.get_scale() == "linear" and abs(value) < 1e-9 * abs(high - low):
+        return "0"
+    return f"{value:,.10g}".replace("e-0", "e-").replace("-", "\N{MINUS SIGN}")
+
+
+def save_plot(axes: Axes, path: str | os.PathLike[str]) -> None:
+    """Write the axes' figure as PNG, SVG or PDF, by the suffix of `path`, and close it."""
+    if Path(path).suffix.lower() not in SUFFIXES:
+        raise OptionError(
+            f"Cannot tell the format of {path}. End its name in one of {', '.join(SUFFIXES)}."
+        )
+    figure: Any = axes.figure.figure  # Axes may lie in a subfigure.
+    with replacing(path) as scratch:
+        figure.savefig(scratch, dpi=DOTS_PER_INCH)
+    if figure.canvas.manager is not None:
+        from matplotlib import pyplot
+
+        pyplot.close(figure)

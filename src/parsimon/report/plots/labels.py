@@ -1,0 +1,160 @@
+"""Text on plots. Users' names are drawn as they are written, and never as mathematics."""
+
+import textwrap
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+from matplotlib import font_manager, rcParams
+from matplotlib.axes import Axes
+from matplotlib.text import Text
+
+from parsimon.arrays import Floats
+from parsimon.report.plots.canvas import FONT_SIZE, GREY, room
+from parsimon.report.text import printable
+
+LINE = 1.25 * FONT_SIZE
+LETTER = 0.58 * FONT_SIZE
+"""The height of a line and the width of an average letter, in points."""
+
+
+def write(artist: Text, text: str, size: float = FONT_SIZE) -> Text:
+    """Set text literally. A letter that no installed font has is spelled as its code."""
+    families = list(rcParams["font.family"])
+    for letter in dict.fromkeys(letter for letter in text if not letter.isascii()):
+        if (family := _family_with(letter)) is None:
+            text = text.replace(letter, letter.encode("unicode_escape").decode())
+        elif family not in families:
+            families.append(family)
+    artist.set(text=text, fontfamily=families, fontsize=size, parse_math=False, usetex=False)
+    return artist
+
+
+@cache
+def _family_with(letter: str) -> str | None:
+    fonts = sorted(font_manager.fontManager.ttflist, key=lambda font: font.name != "DejaVu Sans")
+    for font in fonts:
+        # The Last Resort font claims every letter, and draws a box for each.
+        regular = font.style == "normal" and font.weight == 400 and "Last" not in font.name
+        if regular and font_manager.get_font(font.fname).get_char_index(ord(letter)):
+            return font.name
+    return None
+
+
+def shortened(name: str, letters: int) -> str:
+    """Cut from the middle: the levels of a factor differ only at the end."""
+    name = printable(name)
+    if len(name) <= letters:
+        return name
+    return f"{name[: letters // 2 - 1]}\N{HORIZONTAL ELLIPSIS}{name[-(letters // 2) :]}"
+
+
+def short_names(ax: Axes, names: Sequence[str], share: float = 0.42) -> list[str]:
+    """Names that take at most a `share` of the axes' width."""
+    return [shortened(name, max(int(share * room(ax)[0] / LETTER), 10)) for name in names]
+
+
+def describe(ax: Axes, title: str, x: str = "", y: str = "") -> None:
+    width, height = room(ax)
+    write(ax.xaxis.label, _wrapped(x, 0.8 * width))
+    write(ax.yaxis.label, _wrapped(y, height))
+    write(ax.set_title(""), _wrapped(title, 0.75 * width), FONT_SIZE + 1.5)
+
+
+def _wrapped(text: str, points: float) -> str:
+    letters = max(int(points / LETTER), 16)
+    return textwrap.fill(printable(text), letters, max_lines=3, placeholder=" ...")
+
+
+def rows_that_fit(ax: Axes) -> int:
+    return max(int(room(ax)[1] / LINE), 3)
+
+
+def name_rows(ax: Axes, names: Sequence[str]) -> None:
+    """Label rows 0, 1, ... from the top down. A few rows stay together, and are not spread thin."""
+    shown = short_names(ax, names)
+    ax.set_yticks(range(len(names)), shown, parse_math=False, usetex=False)
+    for artist, name in zip(ax.get_yticklabels(), shown, strict=True):
+        write(artist, name)
+    # Tick labels are written anew at each drawing, so the axis must hold the final text too.
+    ax.set_yticks(range(len(names)), [artist.get_text() for artist in _row_labels(ax, len(names))])
+    spare = max(6 - len(names), 0) / 2
+    ax.set_ylim(len(names) - 0.4 + spare, -0.6 - spare)
+    ax.tick_params(axis="y", length=0)
+
+
+def _row_labels(ax: Axes, count: int) -> list[Text]:
+    return [tick.label1 for tick in ax.yaxis.majorTicks[:count]]
+
+
+def legend(ax: Axes, handles: Sequence[Any], names: Sequence[str] = ()) -> None:
+    """A key under the axes, where it hides nothing. Names default to the handles' labels."""
+    names = short_names(ax, names or [handle.get_label() for handle in handles], 0.9)
+    if not names:
+        return
+    columns = max(int(room(ax)[0] / (LETTER * max(map(len, names)) + 36)), 1)
+    below = ax.transAxes + _shift(ax, -(24 + LINE * (1 + ax.get_xlabel().count("\n"))))
+    # Matplotlib drops labels that start with an underscore, so names are written afterwards.
+    key = ax.legend(
+        handles,
+        ["-"] * len(names),
+        loc="upper center",
+        bbox_to_anchor=(0.5, 0),
+        bbox_transform=below,
+        ncols=columns,
+        frameon=False,
+        fontsize=FONT_SIZE,
+        borderaxespad=0,
+        columnspacing=1.2,
+    )
+    for artist, name in zip(key.get_texts(), names, strict=True):
+        write(artist, name)
+
+
+def _shift(ax: Axes, points: float) -> Any:
+    from matplotlib.transforms import ScaledTranslation
+
+    return ScaledTranslation(0, points / 72, ax.figure.dpi_scale_trans)
+
+
+def label_ends(
+    ax: Axes, x: float, ends: Floats, names: Sequence[str], colours: Sequence[str]
+) -> None:
+    """Name lines in the right margin, each joined to its end and clear of the others."""
+    low, high = ax.get_ylim()
+    heights = spread((ends - low) / (high - low), LINE / (0.8 * room(ax)[1]))
+    shown = short_names(ax, names, 0.33)
+    for end, height, name, colour in zip(ends, heights, shown, colours, strict=True):
+        leader = {"arrowstyle": "-", "color": colour, "lw": 0.7, "relpos": (0, 0.5), "shrinkB": 1}
+        note = ax.annotate(
+            "",
+            (x, end),
+            (1.05, height),
+            textcoords="axes fraction",
+            va="center",
+            arrowprops=leader | {"patchA": None},
+            annotation_clip=False,
+        )
+        write(note, name)
+
+
+def spread(wanted: Floats, gap: float) -> Floats:
+    """The nearest places from 0 to 1, in the same order, that are at least `gap` apart."""
+    order, steps = np.argsort(wanted, kind="stable"), gap * np.arange(len(wanted))
+    # With the gaps taken out this is isotonic regression: pool neighbours that are out of order.
+    pools: list[list[float]] = []
+    for value in (wanted[order] - steps).tolist():
+        pools.append([value])
+        while len(pools) > 1 and np.mean(pools[-2]) > np.mean(pools[-1]):
+            pools[-2:] = [pools[-2] + pools[-1]]
+    level = np.repeat([np.mean(pool) for pool in pools], [len(pool) for pool in pools])
+    places = np.empty(len(wanted))
+    places[order] = np.clip(level, 0, 1 - steps.max(initial=0)) + steps
+    return places
+
+
+def remark(ax: Axes, text: str) -> None:
+    """Say why there is nothing to draw."""
+    note = ax.text(0.5, 0.6, "", transform=ax.transAxes, ha="center", color=GREY)
+    write(note, _wrapped(text, 0.7 * room(ax)[0]))
