@@ -3,10 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import lapack
 
 from parsimon.arrays import Floats
 from parsimon.problem.problem import Problem
 from parsimon.problem.roots import ALIAS_TOLERANCE, SAFE_EIGENVALUE
+
+GRADED = 1e6
+"""Columns whose lengths differ by more than this need a slower decomposition."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +28,10 @@ class Spectrum:
     basis: Floats
     mixing: Floats | None = None
     left: Floats | None = None
+
+    def leading(self, count: int) -> Floats:
+        """The first rows of `V'`, which must not be written to."""
+        return self.basis[:count] if self.mixing is None else self.mixing[:count] @ self.basis
 
     def combine(self, amounts: Floats) -> Floats:
         """`amounts @ V'`; with fewer amounts than components, the leading ones are meant."""
@@ -79,26 +87,45 @@ def _of_rows(problem: Problem, stretch: Floats, free: Floats | None) -> Spectrum
         values, left = values[::-1][:rank], np.ascontiguousarray(left[:, ::-1][:, :rank])
         basis, mixing = matrix, (left / np.sqrt(values)).T
     else:
-        left, values, basis = _singular(matrix, stretch, problem.noise[: problem.p], rank)
+        left, values, basis = singular_triplets(matrix, stretch, problem.noise[: problem.p], rank)
         mixing = None
     projections = left.T @ y
     rest = np.sum((y - left @ projections) ** 2, axis=0)
     return Spectrum(values, projections, rest, basis, mixing, None if problem.tall else left)
 
 
-def _singular(
+def column_blur(stretch: Floats, noise: Floats) -> Floats:
+    """The length below which a part of each column of A is taken for rounding error."""
+    return stretch * np.maximum(noise, ALIAS_TOLERANCE / 10)
+
+
+def singular_triplets(
     matrix: Floats, stretch: Floats, noise: Floats, most: int
 ) -> tuple[Floats, Floats, Floats]:
+    """U, the squared singular values and V' of `matrix`, for its real directions only."""
     # Long columns go first and, if wide, become rows: short ones then keep their digits.
-    order = np.argsort(-stretch, kind="stable")
-    if matrix.shape[1] > len(matrix):
-        right, singular, left = (part.T for part in np.linalg.svd(matrix.T[order], False))
+    lengths = stretch * matrix.any(axis=0)
+    order = np.argsort(-lengths, kind="stable")[: np.count_nonzero(lengths)]
+    graded = len(order) > 0 and lengths[order[0]] > GRADED * lengths[order[-1]]
+    if len(order) > len(matrix):
+        right, singular, left = (part.T for part in _svd(matrix.T[order], graded))
     else:
-        left, singular, right = np.linalg.svd(matrix[:, order], False)
+        left, singular, right = _svd(matrix[:, order], graded)
     # A direction counts if it stands above the rounding of the columns that it is made of.
-    level = np.abs(right) @ (stretch * np.maximum(noise, ALIAS_TOLERANCE / 10))[order]
-    real = np.flatnonzero(singular > level)[:most]
-    return left[:, real], singular[real] ** 2, right[real][:, np.argsort(order)]
+    real = np.flatnonzero(singular > np.abs(right) @ column_blur(stretch, noise)[order])[:most]
+    basis = np.zeros((len(real), len(stretch)))
+    basis[:, order] = right[real]
+    return left[:, real], singular[real] ** 2, basis
+
+
+def _svd(tall: Floats, graded: bool) -> tuple[Floats, Floats, Floats]:
+    if not graded:
+        return np.linalg.svd(tall, full_matrices=False)
+    # The usual algorithm errs by a share of the largest value; Jacobi's by a share of each.
+    singular, left, right, work, _, failed = lapack.dgejsv(tall, joba=2, jobp=0)
+    if failed:
+        raise np.linalg.LinAlgError("SVD did not converge")
+    return left, singular * (work[0] / work[1]), right.T
 
 
 def _is_safe(ascending: Floats, rank: int) -> bool:
