@@ -1,9 +1,14 @@
 """Orthogonal steps for subset searches. Vectors are the rows of each matrix."""
 
+from typing import Any
+
 import numpy as np
 
 from parsimon.arrays import Floats, Integers
 from parsimon.kernels.compiler import kernel
+
+NONE: Any = np.int64(0)
+"""A count of zero. Passing a literal would compile the kernel that takes it a second time."""
 
 
 @kernel
@@ -71,7 +76,7 @@ def try_additions(
     for number, unit in enumerate(units):
         if starts[unit + 1] - starts[unit] >= len(basis):
             basis = np.empty((starts[unit + 1] - starts[unit] + 1, len(residual)))
-        count = np.int64(0)
+        count = NONE
         for j in range(starts[unit], starts[unit + 1]):
             count = _extend(basis, count, rests[j], tolerance[j])
         rss[number], ranks[number] = _left_over(basis, count, residual), count
@@ -97,11 +102,11 @@ def try_removals(
     """
     for number, unit in enumerate(units):
         first, stop = starts[unit], starts[unit + 1]
-        own, count = np.empty((stop - first, len(duals))), np.int64(0)
+        own, count = np.empty((stop - first, len(duals))), NONE
         for j in range(first, stop):
             if places[j] >= 0:
                 count = _extend(own, count, duals[places[j]], 0.0)
-        regained, back, part = np.empty((count + 1, count)), np.int64(0), np.empty(count)
+        regained, back, part = np.empty((count + 1, count)), NONE, np.empty(count)
         for spare in range(len(heads)):
             for i in range(count):
                 part[i] = _dot(own[i], heads[spare])

@@ -49,5 +49,5 @@ def try_sweeps(
             row = table[first + i if i < width else last]
             for j in range(i + 1):
                 block[i, j] = row[first + j if j < width else last]
-        ranks[number] = sweep(block, np.int64(0), width)
+        ranks[number] = sweep(block, first - first, width)  # A literal 0 would compile twice.
         rss[number] = block[width, width]

@@ -119,7 +119,10 @@ class Trace:
             columns["Sum of Sq"] = _with_blank(_numbers(np.abs(rss - step.rss)[real]), real)
         columns["RSS" if self._model.family is GAUSSIAN else "Deviance"] = _numbers(rss)
         printed = self._printed(rss, step.rank + change)
-        columns[HEADINGS[self.criterion]] = _numbers(printed)
+        heading = HEADINGS[self.criterion]
+        columns[heading] = (
+            r_format.column(printed.round(4).tolist()) if heading == "Cp" else _numbers(printed)
+        )
         if self._model.options["select"] == "pvalue":
             chances = p_values(self._model.criteria, step.rss, step.rank, rss[real], change[real])
             heading = "Pr(>F)" if self._model.family is GAUSSIAN else "Pr(>Chi)"

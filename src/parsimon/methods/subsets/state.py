@@ -11,7 +11,7 @@ move. Least squares numbers are standardized, as `Problem.to_path` takes them. O
 the one that entered first is fitted; the others wait, and take over if it leaves.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +20,7 @@ from parsimon.arrays import Floats, Integers
 from parsimon.layout import Layout
 from parsimon.path import Path
 from parsimon.problem import Problem
+from parsimon.threads import checkpoint
 
 
 class Moves(NamedTuple):
@@ -75,12 +76,21 @@ class State:
         """
         raise NotImplementedError
 
+    def every_addition(self, units: Integers) -> Moves:
+        """`additions` with no shortlist, whatever that costs."""
+        return self.additions(units)
+
     def removals(self, units: Integers) -> Moves:
         """The result of dropping each of `units`."""
         raise NotImplementedError
 
     def add(self, unit: int) -> None:
         raise NotImplementedError
+
+    def add_all(self, units: Iterable[int]) -> None:
+        for unit in units:
+            checkpoint()
+            self.add(unit)
 
     def drop(self, unit: int) -> None:
         raise NotImplementedError

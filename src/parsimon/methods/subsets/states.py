@@ -195,7 +195,8 @@ class ScreenedState(OrthogonalState):
         """A lower bound on the squared length of each column's residual."""
         self._open = self._varies.copy()
         """The columns not known to lie in the model's span."""
-        self._pull, self._error = np.zeros(problem.p), np.zeros(problem.p)
+        self._pull = np.zeros(problem.p)
+        self._error: Floats = np.zeros(problem.p)
         self._pulled, self._slack = np.zeros_like(self._y), np.inf
         """`_pull` is within `_slack * _error` of the columns' products with `_pulled`."""
 
@@ -205,7 +206,7 @@ class ScreenedState(OrthogonalState):
     def additions(self, units: Integers) -> Moves:
         self._catch_up()
         widths = self.starts[units + 1] - self.starts[units]
-        found = [self._settle(units[widths > 1])]
+        found = [self.every_addition(units[widths > 1])]
         units = units[widths == 1]
         units = units[self._open[self.starts[units]]]
         reach = (np.abs(self._pull) + self._slack * self._error) ** 2
@@ -213,7 +214,7 @@ class ScreenedState(OrthogonalState):
         count, best = LEADERS, -1.0
         while len(units):
             order = np.argpartition(-bounds, min(count, len(units) - 1))
-            moves = self._settle(units[order[:count]])
+            moves = self.every_addition(units[order[:count]])
             self._open[self.starts[moves.units[moves.ranks == 0]]] = False
             found.append(moves)
             best = (self.rss - moves.rss[moves.ranks > 0]).max(initial=best)
@@ -233,15 +234,15 @@ class ScreenedState(OrthogonalState):
                 share = direction @ (self._pulled if sign > 0 else -self._y)
                 self._pulled -= share * direction
                 self._pull -= share * along
-                self._slack += abs(share)
+                self._slack += abs(float(share))
         self._turns.clear()
-        length = np.sqrt(self.rss)
+        length = self.rss**0.5
         if self._slack > 16 * length:
             products, self._error = self.problem.screen(self._residual[None] / (length or 1))
             self._pull, self._slack = products[0] * length, length
             self._pulled = self._residual.copy()
 
-    def _settle(self, units: Integers) -> Moves:
+    def every_addition(self, units: Integers) -> Moves:
         """Weigh units exactly, a few at a time."""
         moves, widths = Moves.blank(units), self.starts[units + 1] - self.starts[units]
         batches = np.cumsum(widths) // max(2_000_000 // len(self._y), LEADERS)

@@ -7,12 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from parsimon.criteria import CRITERIA
-from parsimon.errors import DataError, OptionError
+from parsimon.errors import DataError, OptionError, counted
 from parsimon.families import GAUSSIAN
 from parsimon.layout import Layout
 from parsimon.methods.base import check_choice, check_flag, check_number, names_in
 from parsimon.methods.ols import polish
 from parsimon.methods.subsets.base import SubsetMethod, is_wide, points_for
+from parsimon.methods.subsets.deviance import DevianceState
 from parsimon.methods.subsets.states import least_squares_state
 from parsimon.methods.subsets.steps import StepLog
 from parsimon.methods.subsets.walk import Walk
@@ -67,17 +68,18 @@ class StepwiseMethod(SubsetMethod):
         rule = self.rule(problem)
         stops = grid is None and not (self.full_path or self.pinned() or rule in VALIDATED)
         walk = self._started(problem, grid, stops, run)
-        notes = self._stop_early(walk) if stops else self._visit_every_size(walk)
+        notes = self._stop_early(walk) if stops else []
+        if not stops:
+            self._visit_every_size(walk)
         sizes = np.array(sorted(walk.best))
         wanted = sizes if grid is None else sizes[points_for(sizes, grid["size"])]
         path = walk.state.to_path([walk.best[size] for size in wanted.tolist()])
-        path.criteria, path.notes = problem.criteria, path.notes + notes
+        path.criteria, path.notes = problem.criteria, notes
         if stops:
             path.chosen = int(np.searchsorted(sizes, walk.state.rank))
         if walk.log is not None:
             path.details |= walk.log.details(walk.state.worth)
             path.details["trace_criterion"] = walk.criterion
-            path.notes += self._cap_notes(walk, stops)
         if grid is None and rule not in VALIDATED:
             _refine(problem, path, path.chosen if stops else choose(path, rule, self.pinned()))
         return path
@@ -91,7 +93,8 @@ class StepwiseMethod(SubsetMethod):
         rule = self.rule(problem) if stops else self.select
         criterion = rule if rule is not None and rule in CRITERIA else "aic"
         problem.criteria.require(criterion)
-        state = least_squares_state(problem, layout)
+        kind = least_squares_state if problem.family is GAUSSIAN else DevianceState
+        state = kind(problem, layout)
         walk = Walk(state, layout, keep, cap, criterion, run)
         if state.rank > cap and not run.in_fold and self.max_size is not None:
             raise OptionError(
@@ -145,22 +148,21 @@ class StepwiseMethod(SubsetMethod):
             return []
         return ["The search came back to a model that it had left, and stopped there."]
 
-    def _visit_every_size(self, walk: Walk) -> list[str]:
+    def _visit_every_size(self, walk: Walk) -> None:
         if self.direction != "forward":
             walk.shrink()
         if self.direction != "backward":
             walk.climb(floating=self.direction == "both")
         walk.finish()
-        return []
 
-    def _cap_notes(self, walk: Walk, stops: bool) -> list[str]:
-        problem = walk.state.problem
-        by_default = self.max_size is None and self.size is None and is_wide(problem)
-        if not by_default or not walk.cap <= walk.state.rank < problem.p:
+    def remarks(self, problem: Problem, path: Path, point: int) -> list[str]:
+        if self.max_size is not None or self.size is not None or not is_wide(problem):
+            return []
+        if not self._cap(problem, None) <= (size := path.grid["size"][point]) < problem.p:
             return []
         return [
-            f"With no more rows than columns, the {'search' if stops else 'path'} was stopped at "
-            f"{walk.cap:,} columns, short of fitting the noise. Set max_size to go further."
+            f"With no more rows than columns, the search was stopped at {counted(size, 'column')}, "
+            "short of fitting the noise. Set max_size to go further."
         ]
 
 

@@ -49,9 +49,11 @@ class Walk:
 
     def enter(self, units: list[int]) -> None:
         """Put units in the model before the search starts."""
+        units = [unit for unit in units if not self.state.inside[unit]]
+        if units:
+            self.state.add_all(units)
         for unit in units:
-            if not self.state.inside[unit]:
-                self._move(unit + 1)
+            self._note_move(unit, 1)
         self._remember()
 
     def allow(self, size: int) -> None:
@@ -194,7 +196,10 @@ class Walk:
         unit, state = abs(move) - 1, self.state
         self.run.report(f"Stepping: {state.rank} columns in the model")
         (state.add if move > 0 else state.drop)(unit)
-        self._scope.moved(unit, 1 if move > 0 else -1)
+        self._note_move(unit, 1 if move > 0 else -1)
+
+    def _note_move(self, unit: int, sign: int) -> None:
+        self._scope.moved(unit, sign)
         self._model ^= 1 << unit
 
     def _remember(self) -> None:

@@ -1,0 +1,111 @@
+"""Separation: columns that predict some outcomes perfectly, so that no finite estimate exists.
+
+The iterations then drive those rows' fitted values onto their outcomes, along a direction that
+leaves all other rows as they are (Albert and Anderson, 1984). Such a model is given Firth's (1993)
+bias-reduced estimates, which are always finite.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from parsimon.arrays import Floats, Integers, Mask
+from parsimon.errors import counted, listing
+from parsimon.families import BINOMIAL
+from parsimon.methods.likelihood import (
+    Estimate,
+    at_rest,
+    design_of,
+    fit_columns,
+    predictor,
+    reweight,
+)
+from parsimon.problem import Problem
+
+ON_THE_EDGE = 1e-6
+"""A fitted value this close to an outcome of zero (or a binomial one) may be separated."""
+
+
+def _on_the_edge(problem: Problem, eta: Floats) -> Mask:
+    # The iterations push a light row less far before the deviance stops falling.
+    rows = problem.rows
+    y, shares = rows.response[:, 0], np.minimum(rows.weights / rows.weights.mean(), 1)
+    edge = np.abs(y - problem.family.mean(eta)) * shares < ON_THE_EDGE
+    return edge if problem.family is BINOMIAL else edge & (y == 0)
+
+
+def finite_fit(
+    problem: Problem, columns: Integers, values: Floats, intercept: float
+) -> Estimate | None:
+    """Firth's estimates for a maximum-likelihood fit that is separated; None if it is not."""
+    design, rows = design_of(problem, columns), problem.rows
+    if not _on_the_edge(problem, predictor(rows, design, values, intercept)).any():
+        return None
+    outcomes = rows.response[:, 0], rows.weights
+    estimate = reweight(problem, columns, design, outcomes, values, intercept)
+    return bias_reduced(problem, estimate) if separation(problem, estimate)[0] else None
+
+
+def separation(problem: Problem, estimate: Estimate) -> tuple[int, Mask]:
+    """How many rows are separated, and which of the estimate's columns take part."""
+    edge, width = _on_the_edge(problem, estimate.eta), len(estimate.columns)
+    if not edge.any() or not width + problem.intercept:
+        return 0, np.zeros(width, np.bool_)
+    design = np.hstack([estimate.design, np.ones((problem.n, int(problem.intercept)))])
+    # In a basis that is orthonormal on all rows, only separation makes a direction short.
+    basis, triangle = np.linalg.qr(design)
+    lengths, directions = np.linalg.eigh(basis[~edge].T @ basis[~edge])
+    free = directions[:, lengths < 1e-12]
+    moved = np.abs(basis[edge] @ free).max(axis=1, initial=0) > 1e-8
+    loadings = np.abs(np.linalg.solve(triangle, free)).max(axis=1, initial=0)
+    return int(np.count_nonzero(moved)), loadings[:width] > 1e-6 * loadings.max()
+
+
+def bias_reduced(problem: Problem, estimate: Estimate) -> Estimate:
+    """Firth's estimates, by refitting with each row's leverage shared out as extra outcomes.
+
+    The deviance stays that of `estimate`, the lowest that these columns can approach.
+    """
+    y, weights = problem.rows.response[:, 0], problem.rows.weights
+    columns, design = estimate.columns, estimate.design
+    leverage: Floats = np.full(problem.n, (len(columns) + problem.intercept) / problem.n)
+    values, intercept, eta = np.zeros(len(columns)), 0.0, estimate.eta
+    for _ in range(100):
+        heavier = weights + leverage if problem.family is BINOMIAL else weights
+        outcomes = (weights * y + leverage / 2) / heavier, heavier
+        found = reweight(problem, columns, design, outcomes, values, intercept)
+        found = at_rest(problem, found)
+        if np.abs(found.eta - eta).max() < 1e-7:
+            break
+        values, intercept, eta = found.values, found.intercept, found.eta
+        leverage = np.sum(found.whitened() ** 2, axis=0) * found.working.rows.weights
+    return replace(found, deviance=estimate.deviance)
+
+
+def separation_note(problem: Problem, estimate: Estimate) -> str:
+    """Names a smallest set of terms that separates the same rows."""
+    count, involved = separation(problem, estimate)
+    term_of = problem.layout.term_of[estimate.columns]
+    by_size = np.argsort(np.abs(estimate.values))
+    terms = list(dict.fromkeys(term_of[by_size][involved[by_size]].tolist()))
+    needed = _needed_terms(problem, estimate.columns, terms, count)
+    names = listing([problem.layout.terms[term] for term in sorted(needed)]) or "the intercept"
+    return (
+        f"Separation: the outcome of {counted(count, 'row')} is predicted perfectly by {names}, so "
+        "there are no finite maximum-likelihood estimates. The coefficients are Firth's "
+        "bias-reduced ones, and the deviance is the limit that the likelihood approaches. "
+        "Use ridge, merge rare levels, or check that the outcome has not leaked into a predictor."
+    )
+
+
+def _needed_terms(problem: Problem, columns: Integers, terms: list[int], count: int) -> set[int]:
+    """Leave out as many terms as possible, trying halves before single ones."""
+    needed, term_of, trials = set(terms), problem.layout.term_of[columns], [terms]
+    while trials:
+        trial = trials.pop()
+        rest = columns[np.isin(term_of, list(needed.difference(trial)))]
+        if separation(problem, fit_columns(problem, rest))[0] >= count:
+            needed.difference_update(trial)
+        elif len(trial) > 1:
+            trials += [trial[len(trial) // 2 :], trial[: len(trial) // 2]]
+    return needed
