@@ -24,6 +24,11 @@ class ParsimonWarning(UserWarning):
     """A result was given, but the input was not what the model expected."""
 
 
+def check_level(level: float) -> None:
+    if not 0 < level < 1:
+        raise OptionError(f"level={level!r} must lie between 0 and 1, such as 0.95.")
+
+
 def suggestion(name: str, known: Iterable[str]) -> str:
     """A sentence, with a leading space, offering the closest known name; or nothing."""
     by_folded = {candidate.casefold(): candidate for candidate in known}

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from parsimon.arrays import Floats
-from parsimon.errors import OptionError
+from parsimon.errors import OptionError, check_level
 from parsimon.model import Model
 
 if TYPE_CHECKING:
@@ -111,7 +111,7 @@ class Latent:
         """The T2 that a new row like the training rows stays under with probability `level`."""
         from scipy.special import fdtri
 
-        _check_level(level)
+        check_level(level)
         k, freedom, criteria = self.count, self._freedom, self.model.criteria
         if k == 0:
             return 0.0
@@ -122,7 +122,7 @@ class Latent:
         """The same for Q, from a scaled chi-square with Q's mean and variance (Box, 1954)."""
         from scipy.special import chdtri
 
-        _check_level(level)
+        check_level(level)
         details, criteria = self.model.path.details, self.model.criteria
         if (freedom := self._freedom - self.count) <= 0:
             return np.inf  # The training rows are fitted exactly, and say nothing of Q.
@@ -151,8 +151,3 @@ def _processed(matrix: Any, centre: Floats, factor: Floats) -> Iterator[Floats]:
     for start in range(0, max(matrix.shape[0], 1), step):
         block = matrix[start : start + step]
         yield ((block if isinstance(block, np.ndarray) else block.toarray()) - centre) * factor
-
-
-def _check_level(level: float) -> None:
-    if not 0 < level < 1:
-        raise OptionError(f"level={level!r} must lie between 0 and 1, such as 0.95.")

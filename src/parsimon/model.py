@@ -12,7 +12,7 @@ from parsimon.arrays import Floats, Integers
 from parsimon.classical import Classical
 from parsimon.criteria import Criteria
 from parsimon.data.encoding import Encoding
-from parsimon.errors import OptionError
+from parsimon.errors import OptionError, check_level
 from parsimon.families import GAUSSIAN, Family
 from parsimon.intervals import half_width
 from parsimon.lazy import lazy
@@ -84,7 +84,7 @@ class Model:
         """Another point of the path, by a rule, by tuning values, or by both."""
         if select is None and not pinned:
             raise OptionError("Say which point: at(select='1se'), at(size=5) or at(lam=...).")
-        if select is not None and self.path.chosen is not None:
+        if select is not None and self.path.chosen is not None and "size" in self.path.grid:
             if select != self.rule:
                 raise OptionError(
                     f"The search was steered by {self.rule!r} and did not visit every size. "
@@ -119,8 +119,7 @@ class Model:
         """Limits for a new row's response or, with `kind="confidence"`, for its expectation."""
         import pandas as pd
 
-        if not 0 < level < 1:
-            raise OptionError(f"level={level!r} must lie between 0 and 1, such as 0.95.")
+        check_level(level)
         matrix = self.encoding.transform(data, self.columns)
         eta = self._linear(matrix, data)
         reach = self._reach(matrix, level, kind, np.asarray(weights, dtype=float).reshape(-1, 1))

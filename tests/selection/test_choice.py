@@ -43,7 +43,7 @@ def test_at_moves_along_the_path_without_changing_the_original():
     assert simpler.lam_ > lam == model.lam_
     assert simpler.size_ < model.size_
     assert_allclose(simpler.at(lam=lam).coef_, model.coef_)
-    with pytest.raises(ParsimonError, match="Fit with lam=3.3"):
+    with pytest.raises(ParsimonError, match=r"Fit with lam=3\.3"):
         model.at(lam=3.3)
     with pytest.raises(ParsimonError, match="did not run"):
         model.at(select="loo")

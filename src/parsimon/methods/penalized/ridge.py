@@ -60,7 +60,7 @@ class RidgeSolver:
         points, responses, rank = amounts.shape
         values = found.combine(amounts.reshape(points * responses, rank))
         values *= self.stretch
-        values = values.reshape(points, responses, -1)
+        values = values.reshape(points, responses, self.problem.p)
         if self.free_basis is not None:
             values[:, :, self.free] = self.y_on_free.T - values @ self.on_free.T
         rss = (
@@ -74,7 +74,10 @@ class RidgeSolver:
     def _gap(self, lams: Floats, values: Floats, amounts: Floats) -> Floats:
         """The squared gradient over the curvature, as a share of the null objective of one half."""
         problem, found, p = self.problem, self.spectrum, self.problem.p
-        flat, ridges = values.reshape(-1, p), lams[:, None, None] * self.unit
+        flat, ridges = (
+            values.reshape(len(lams) * values.shape[1], p),
+            lams[:, None, None] * self.unit,
+        )
         if found.left is None:
             gradients = problem.cross[p:, :p] - (flat @ problem.gram).reshape(values.shape)
             excess = (gradients - lams[:, None, None] * self.penalty.l2 * values) * self.stretch
