@@ -18,7 +18,7 @@ def option(help: str, metavar: str | None = None, *flags: str) -> Any:
 
 
 def grouped(command: Callable[..., None]) -> Callable[..., None]:
-    """Show Typer each field of a dataclass parameter as an option, and hand the command the whole."""
+    """Show Typer a dataclass parameter's fields as options, and hand the command the whole."""
     own = inspect.signature(command).parameters
     groups: dict[str, Any] = {
         name: part.annotation for name, part in own.items() if is_dataclass(part.annotation)
@@ -57,6 +57,10 @@ class Group(_Examples, TyperGroup):
 
 class Command(_Examples, TyperCommand):
     """Plain help in sections. Rich's would take longer to import than all the rest."""
+
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        arguments = [str(p.metavar) for p in self.params if p.param_type_name == "argument"]
+        return [*arguments, "[OPTIONS]"]
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
         sections: dict[str, list[tuple[str, str]]] = {"Arguments": [], "Options": []}

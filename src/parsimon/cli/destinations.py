@@ -1,6 +1,7 @@
 """Checking where results will go, before any work is spent on them."""
 
 import os
+import stat
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -9,6 +10,7 @@ from pathlib import Path
 from parsimon.errors import OptionError
 
 PLOT_SUFFIXES = (".png", ".svg", ".pdf")
+_NOT_CSV = (".xlsx", ".xls", ".ods", ".parquet", ".tsv", ".gz", ".zip")
 
 
 def check_outputs(inputs: Sequence[str | None], outputs: Mapping[str, str | None]) -> None:
@@ -20,15 +22,20 @@ def check_outputs(inputs: Sequence[str | None], outputs: Mapping[str, str | None
         with suppress(OSError, AttributeError):  # It may be closed, or not a file at all.
             status = os.fstat(sys.stdin.fileno())
             taken[status.st_dev, status.st_ino] = "the input"
+    with suppress(OSError, AttributeError):
+        if stat.S_ISREG((status := os.fstat(sys.stdout.fileno())).st_mode):
+            if (identity := (status.st_dev, status.st_ino)) in taken:
+                raise OptionError(f"Standard output goes to {taken[identity]}. Send it elsewhere.")
+            taken[identity] = "the file that takes standard output"
     for flag, name in outputs.items():
         if name is None:
             continue
         path = _writable(flag, name)
         if path.exists() and not path.is_file():
             continue  # Nothing is lost by writing to a device or a pipe.
-        if (identity := _identity(name)) in taken:
-            raise OptionError(f"{flag} {name} would overwrite {taken[identity]}. Choose another.")
-        taken[identity] = f"the file of {flag}"
+        if (place := _identity(name)) in taken:
+            raise OptionError(f"{flag} {name} would overwrite {taken[place]}. Choose another.")
+        taken[place] = f"the file of {flag}"
 
 
 def _identity(name: str | None) -> object:
@@ -48,6 +55,8 @@ def _writable(flag: str, name: str) -> Path:
     folder = Path(os.path.realpath(path)).parent
     if flag == "--plot" and path.suffix.lower() not in PLOT_SUFFIXES:
         problem = f"its name must end in one of {', '.join(PLOT_SUFFIXES)}"
+    elif flag == "--output" and path.suffix.lower() in _NOT_CSV:
+        problem = "predictions are plain CSV. Name a .csv file"
     elif os.path.isdir(path) or name.endswith(("/", os.sep)):
         problem = "it is a folder. Name a file"
     elif not os.path.isdir(folder):

@@ -1,19 +1,126 @@
 """`parsimon fit`."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 from parsimon import fitting
+from parsimon.cli import accounts
 from parsimon.cli.inputs import Training
+from parsimon.cli.keeping import keep, with_intervals
+from parsimon.cli.messages import explained, tell
+from parsimon.cli.needs import reading_for
+from parsimon.cli.options import Files, Inferring, Showing
 from parsimon.cli.printing import print_json, reworded
+from parsimon.data.files import read_table
+from parsimon.errors import OptionError
 from parsimon.methods.base import Method
+from parsimon.model import Model
 from parsimon.report.summary import summarize
 
+if TYPE_CHECKING:
+    from parsimon.assess.results import Inference
 
-def fit(method: Method, training: Training, as_json: bool) -> None:
-    method.formula = training.formula
+
+def check_request(method: Method, showing: Showing, inferring: Inferring, files: Files) -> None:
+    if showing.trace and method.name != "stepwise":
+        raise OptionError("--trace is for --method forward, backward or stepwise.")
+    if showing.kind is not None and files.plot is None:
+        raise OptionError("--kind says what --plot draws. Add --plot FILE.")
+    if not inferring.infer and _given(inferring):
+        raise OptionError("--infer-method, --share and --level apply only with --infer. Add that.")
+    if inferring.infer and method.name in ("ols", "glm"):
+        raise OptionError("--infer is for selection. The tests of --method ols are valid already.")
+
+
+def _given(inferring: Inferring) -> dict[str, Any]:
+    options = {"method": inferring.infer_method, "share": inferring.share, "level": inferring.level}
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def fit(
+    method: Method,
+    training: Training,
+    showing: Showing,
+    inferring: Inferring,
+    files: Files,
+    command: str,
+) -> None:
     model = fitting.fit(method, training.frame, None, training.weights, training.groups)
     model = replace(model, notes=(*training.notes, *model.notes))
-    if as_json:
-        print_json({"coefficients": model.coef_table()["estimate"].to_dict()})
+    tested = None if showing.test is None else _tested(model, showing.test, training)
+    inference = _inferred(method, training, inferring) if inferring.infer else None
+    if files.save is not None:
+        model = with_intervals(method, model, training, files.calibrate)
+    _write(model, training, files, showing.kind, command)  # First: a closed pipe ends the run.
+    if showing.as_json:
+        print_json(_record(model, tested, inference, showing))
     else:
-        print(reworded(summarize(model)))
+        print(*_texts(model, tested, inference, showing), sep="\n\n")
+
+
+def _tested(model: Model, file: str, training: Training) -> dict[str, Any]:
+    weights = [] if training.weights is None else [training.weights]
+    frame = read_table(file, **training.reader, **reading_for(model, *weights, response=True))
+    for note in frame.attrs["notes"]:
+        tell(explained(note), f"Note on {file}: ")
+    return accounts.error_on(model, frame, training.weights)
+
+
+def _inferred(method: Method, training: Training, inferring: Inferring) -> "Inference":
+    from parsimon.assess.inference import infer
+
+    try:
+        return infer(method, training.frame, **training.roles, **_given(inferring))
+    except OptionError as error:
+        raise OptionError(str(error).replace("method=", "infer_method=")) from None
+
+
+def _write(model: Model, training: Training, files: Files, kind: str | None, command: str) -> None:
+    if files.plot is not None:
+        from parsimon.report.plots import plot_model, save_plot
+
+        save_plot(plot_model(model, kind, data=training.frame), files.plot)
+        tell(f"Wrote {files.plot}.")
+    if files.save is not None:
+        keep(model, files.save)
+    if files.report is not None:
+        from parsimon.report.page import write_model_page
+
+        write_model_page(model, files.report, data=training.frame, command=command)
+        tell(f"Wrote {files.report}.")
+
+
+def _texts(
+    model: Model, tested: dict[str, Any] | None, inference: "Inference | None", showing: Showing
+) -> list[str]:
+    texts = []
+    if showing.trace:
+        from parsimon.report.text import printable
+        from parsimon.report.trace import Trace
+
+        texts.append("\n".join(map(printable, str(Trace(model)).rstrip().split("\n"))))
+    if showing.path:
+        texts.append(accounts.path_text(model))
+    facts = [] if tested is None else [("Test error", accounts.error_text(tested))]
+    texts.append(reworded(summarize(model), facts))
+    if inference is not None:
+        from parsimon.report.assessments import summarize_inference
+
+        texts.append(reworded(summarize_inference(inference)))
+    return texts
+
+
+def _record(
+    model: Model, tested: dict[str, Any] | None, inference: "Inference | None", showing: Showing
+) -> dict[str, Any]:
+    record = accounts.model_record(model) | {"notes": summarize(model).notes}
+    if tested is not None:
+        record["test"] = tested
+    if inference is not None:
+        record["inference"] = inference.to_dict()
+    if showing.trace:
+        from parsimon.report.trace import Trace
+
+        trace = Trace(model)
+        record["trace"] = {n: getattr(trace, n) for n in ("criterion", "moves", "values", "sizes")}
+    return record

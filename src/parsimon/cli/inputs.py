@@ -1,18 +1,22 @@
 """Reading the tables that a command is given, and making sense of its target."""
 
+import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
-from parsimon.cli.messages import tell
+from parsimon.cli.messages import explained, tell
 from parsimon.cli.options import Columns, Reading, Roles
-from parsimon.cli.values import names
+from parsimon.cli.values import given_options, names
 from parsimon.data.files import read_table
 from parsimon.data.files.marks import tidy
-from parsimon.data.syntax import Node, spell
-from parsimon.errors import OptionError, listing, suggestion
+from parsimon.data.formula import expand, responses_of
+from parsimon.data.syntax import Node, parse_formula, spell
+from parsimon.data.variables import sources
+from parsimon.errors import DataError, OptionError, ParsimonError, listing, suggestion
 from parsimon.kernels.compiler import on_first_compile
 
 
@@ -27,26 +31,44 @@ class Training:
     folds: Any
     """A label for each row, or None."""
     notes: tuple[str, ...]
+    reader: dict[str, Any]
+    """The options for reading another file like it."""
 
+    @property
+    def roles(self) -> dict[str, Any]:
+        return {"weights": self.weights, "groups": self.groups}
 
-def reader_options(reading: Reading, columns: Columns | None = None) -> dict[str, Any]:
-    options = {name: value for name, value in vars(reading).items() if value is not None}
-    if columns is not None:
-        options |= {"drop": names(columns.drop), "text": names(columns.text)}
-    return options
+    def read_alike(self, file: str) -> pd.DataFrame:
+        """The columns that the formula uses from another file, with text read as text."""
+        dot = [name for name in self.frame if name not in self.roles.values()]
+        columns = _sources(self.formula, dot) + ([self.weights] if self.weights else [])
+        levels = {
+            name: self.frame[name].dropna().unique().tolist()
+            for name in columns
+            if name in self.frame and pd.api.types.is_string_dtype(self.frame[name])
+        }
+        frame = read_table(file, **self.reader, columns=columns, levels=levels)
+        for note in frame.attrs["notes"]:
+            tell(explained(note), f"Note on {file}: ")
+        return frame
 
 
 def read_training(
     file: str, target: str, reading: Reading, columns: Columns, roles: Roles
 ) -> Training:
-    options = reader_options(reading, columns)
-    uses = {"TARGET": target} | {f"--{role}": name for role, name in vars(roles).items()}
-    for use, name in uses.items():
-        if name in options["drop"]:
-            raise OptionError(f"{use} needs the column {name!r}, so it cannot be in --drop.")
-    frame = read_table(file, **options)
+    drop, text, reader = names(columns.drop), names(columns.text), given_options(reading)
+    for use, name in {
+        "the target": target,
+        **{f"--{r}": n for r, n in vars(roles).items()},
+    }.items():
+        if name in drop:
+            raise OptionError(f"The column {name!r} is needed for {use}, so it cannot be dropped.")
+    options = reader | {"drop": drop, "text": text}
+    frame = _read(file, target, list(given_options(roles).values()), options)
     notes, known = tuple(frame.attrs["notes"]), list(frame.columns)
     frame.attrs = {}
+    for name in set(text) & set(known):  # Or the fit would take digits for numbers after all.
+        frame[name] = frame[name].astype("category")
     weights, groups, folds = (
         None if name is None else _column(name, known, f"--{role}")
         for role, name in vars(roles).items()
@@ -55,21 +77,51 @@ def read_training(
     if folds is not None and folds not in (weights, groups):
         del frame[folds]
     on_first_compile(lambda: tell("Compiling the numerical kernels. Later runs will not need to."))
-    return Training(frame, formula_for(target, known), weights, groups, labels, notes)
+    reader.pop("sheet", None)
+    return Training(frame, formula_for(target, known), weights, groups, labels, notes, reader)
+
+
+def _read(file: str, target: str, roles: list[str], options: dict[str, Any]) -> pd.DataFrame:
+    """Only the columns that a formula spells out, so that a bad cell elsewhere does not matter.
+
+    If they are not all there, the target may be a column's name, which the whole table will show.
+    """
+    if os.path.isfile(file):
+        with suppress(ParsimonError):
+            if not _has_dot(parse_formula(target)[1]) and responses_of(target):
+                return read_table(file, **options, columns=[*_sources(target, []), *roles])
+    return read_table(file, **options)
+
+
+def _has_dot(node: Node) -> bool:
+    return node.kind == "dot" or any(map(_has_dot, node.parts))
+
+
+def _sources(formula: str, dot: Sequence[str]) -> list[str]:
+    terms, spelt, _ = expand(formula, [name for name in dot if name not in _responses(formula)])
+    used = (name for variable in terms.variables for name in sources(variable))
+    return list(dict.fromkeys([*_responses(formula), *spelt, *used]))
+
+
+def _responses(formula: str) -> list[str]:
+    return [name for response in responses_of(formula) for name in sources(response)]
 
 
 def formula_for(target: str, known: Sequence[str]) -> str:
     """A column's name wins over a formula, so that any name can be given as it stands."""
-    if tidy(target) not in known:
+    if target not in known and tidy(target) not in known:
         if "~" in target:
+            if not responses_of(target):
+                raise OptionError(f"The formula needs a response, as in 'y {target.strip()}'.")
             return target
-        if target.endswith((")", "`")) and not suggestion(target, [n for n in known if "(" in n]):
-            return f"{target} ~ ."
+        with suppress(ParsimonError):
+            if set(_responses(f"{target} ~ .")) <= set(known):
+                return f"{target} ~ ."
     return f"{spell(Node('name', _column(target, known, 'the target')))} ~ ."
 
 
 def _column(name: str, known: Sequence[str], use: str) -> str:
     if (clean := name if name in known else tidy(name)) not in known:
         hint = suggestion(name, known) or f" The columns are {listing(known)}."
-        raise OptionError(f"There is no column {name!r} for {use}.{hint}")
+        raise DataError(f"There is no column {name!r} for {use}.{hint}")
     return clean

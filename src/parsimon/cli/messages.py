@@ -13,7 +13,6 @@ _BOTH_SPELLINGS = re.compile(rf"\b\w+=(?:{_VALUE}) \((--[\w-]+ (?:{_QUOTED}|[^\s
 _BOTH_NAMES = re.compile(r"\b\w+ \((--[\w-]+)\)")
 _PHRASES = {
     "coef_table_ and --json have": "--json has",
-    "to_dict() (--json)": "--json",
     "Call calibrate(data) first (--calibrate when fitting on the command line)": (
         "Fit and save it again with --calibrate"
     ),
@@ -34,10 +33,11 @@ def flag(option: str) -> str:
 
 def explained(message: Exception | str) -> str:
     """`missing="impute"` becomes `--missing impute`, and so on. Quoted names are left alone."""
-    from parsimon.cli.options import METHOD_GROUPS
+    from parsimon.cli.options import METHOD_GROUPS, Comparing, Inferring, Resampling
 
-    options = [field.name for group in METHOD_GROUPS for field in fields(group)]
-    valued = "|".join([*options, "level", "kind", "methods", "repeats"])
+    groups = (*METHOD_GROUPS, Comparing, Inferring, Resampling)
+    options = [field.name for group in groups for field in fields(group)]
+    valued = "|".join([*options, "kind"])
     # Bare, only an underscore tells an option from a word; in a note it may be a column's name.
     is_about_options = isinstance(message, OptionError)
     bare = "|".join(name for name in options if "_" in name) if is_about_options else "(?!)"
@@ -54,13 +54,13 @@ def _respelt(match: re.Match[str]) -> str:
     if option is None:
         return flag(bare) if bare else match[0]
     if value in ("True", "False"):
-        return flag(option if value == "True" else f"no_{option}")
+        return flag(option if value == "True" else f"no_{option.removeprefix('fit_')}")
     word = ",".join(part.strip(" '\"") for part in value.strip("[]").split(","))
-    return f"{flag('interval' if option == 'level' else option)} {shlex.quote(word)}"
+    return f"{flag(option)} {shlex.quote(word)}"
 
 
 def tell(text: str, label: str = "") -> None:
-    """Say something on standard error. Only a terminal gets it wrapped, so that logs can be searched."""
+    """Say something on standard error: wrapped for a terminal, and on one line for a log."""
     from parsimon.report.text import paragraph, printable
 
     if sys.stderr is not None:

@@ -12,7 +12,11 @@ METHODS = (
     *("ridge", "lasso", "elastic-net", "pcr", "pls"),
 )
 
-Text, Texts, Whole, Real, Flag = str | None, list[str] | None, int | None, float | None, bool | None
+Text = str | None
+Texts = list[str] | None
+Whole = int | None
+Real = float | None
+Flag = bool | None
 
 File = Annotated[
     str,
@@ -29,19 +33,104 @@ MethodName = Annotated[
     str, option(f"{', '.join(METHODS)}. Default: lasso.", "NAME", "--method", "-m")
 ]
 Json = Annotated[bool, option("Print the result as JSON.", None, "--json")]
-Test = Annotated[Text, option("Measure the error on this other table too.", "FILE")]
 Plot = Annotated[Text, option("Draw the result, as .png, .svg or .pdf.", "FILE")]
-Report = Annotated[Text, option("Write a self-contained HTML page.", "FILE")]
-Save = Annotated[Text, option("Write the model, for parsimon predict.", "FILE")]
-Calibrate = Annotated[
-    Flag,
-    option(
-        "Cross-validate the whole procedure, so that a model chosen without cross-validation "
-        "has prediction intervals. Default: with --save, unless the search is long.",
-        None,
-        "--calibrate/--no-calibrate",
-    ),
-]
+
+
+@dataclass(frozen=True)
+class Showing:
+    heading: ClassVar[str] = "What to show"
+
+    as_json: Json = False
+    path: Annotated[bool, option("Every model of the path.", None, "--path")] = False
+    trace: Annotated[bool, option("Stepwise: the table of each step.", None, "--trace")] = False
+    test: Annotated[Text, option("The model's error on this other table.", "FILE")] = None
+    kind: Annotated[
+        Text, option("What --plot draws. Default: by method.", "KIND", "--kind", "--plot-kind")
+    ] = None
+
+
+@dataclass(frozen=True)
+class Files:
+    heading: ClassVar[str] = "Files to write"
+
+    plot: Plot = None
+    report: Annotated[Text, option("A self-contained HTML page.", "FILE")] = None
+    save: Annotated[Text, option("The chosen model, for parsimon predict.", "FILE")] = None
+    calibrate: Annotated[
+        Flag,
+        option(
+            "Give a saved model prediction intervals, by cross-validating it if its fit did not. "
+            "Default: yes, but not for a best subset of over 40 columns.",
+            None,
+            "--calibrate/--no-calibrate",
+        ),
+    ] = None
+
+    @property
+    def outputs(self) -> dict[str, Text]:
+        return {"--plot": self.plot, "--report": self.report, "--save": self.save}
+
+
+@dataclass(frozen=True)
+class Inferring:
+    heading: ClassVar[str] = "Inference after selection"
+
+    infer: Annotated[bool, option("Add valid p-values and intervals.", None, "--infer")] = False
+    infer_method: Annotated[
+        Text, option("split the rows (default), or for the lasso conditional.", "WAY")
+    ] = None
+    share: Annotated[Real, option("The share of rows that select. Default: 0.5.", "X")] = None
+    level: Annotated[Real, option("The intervals' level. Default: 0.95.", "X")] = None
+
+
+@dataclass(frozen=True)
+class Comparing:
+    heading: ClassVar[str] = "Comparing"
+
+    methods: Annotated[
+        Texts, option("Such as lasso,pls. Default: all that suit the data.", "NAMES")
+    ] = None
+    repeats: Annotated[Whole, option("Repeat on new folds. Default: 1.", "N")] = None
+    test: Annotated[Text, option("Judge on this other table, not on folds.", "FILE")] = None
+    time_limit: Annotated[Real, option("For best subset, in all. Default: 10.", "SECONDS")] = None
+
+
+@dataclass(frozen=True)
+class Resampling:
+    heading: ClassVar[str] = "Half-samples"
+
+    pairs: Annotated[Whole, option("How often the rows are halved. Default: 50.", "N")] = None
+    threshold: Annotated[Real, option("A stable term's frequency. Default: 0.6.", "X")] = None
+    false_selections: Annotated[
+        Text,
+        option(
+            "Lasso: cap each selection so that at most this many stable terms are expected to be "
+            "noise, or none for no cap. Default: 1.",
+            "X",
+        ),
+    ] = None
+
+
+@dataclass(frozen=True)
+class Predicting:
+    heading: ClassVar[str] = "Predicting"
+
+    output: Annotated[
+        Text, option("Write to this CSV file. Default: print.", "FILE", "--output", "-o")
+    ] = None
+    carry: Annotated[
+        Texts,
+        option("Copy these columns, as written, to the output.", "COLUMNS", "--carry", "--id"),
+    ] = None
+    interval: Annotated[Real, option("Add limits at this level, such as 0.95.", "LEVEL")] = None
+    kind: Annotated[
+        Text, option("prediction (default), or for ols confidence: limits on the mean.", "KIND")
+    ] = None
+    weights: Annotated[Text, option("The new rows' precision, for the limits.", "COLUMN")] = None
+    back_transform: Annotated[
+        bool, option("From log(y) or sqrt(y) back to y.", None, "--back-transform")
+    ] = False
+    as_json: Json = False
 
 
 @dataclass(frozen=True)
@@ -96,9 +185,6 @@ class Fitting:
             "FOLDS",
         ),
     ] = None
-    fit_intercept: Annotated[
-        Flag, option("Default: with one.", None, "--fit-intercept/--no-intercept")
-    ] = None
     random_state: Annotated[
         Whole, option("Seeds the folds. Default: 0.", "N", "--random-state", "--seed")
     ] = None
@@ -107,7 +193,7 @@ class Fitting:
 
 @dataclass(frozen=True)
 class Choosing:
-    heading: ClassVar[str] = "Choosing (all but ols)"
+    heading: ClassVar[str] = "The model"
 
     select: Annotated[
         Text,
@@ -140,6 +226,9 @@ class Choosing:
             None,
             "--standardize/--no-standardize",
         ),
+    ] = None
+    fit_intercept: Annotated[
+        Flag, option("Default: with one.", None, "--fit-intercept/--no-intercept")
     ] = None
 
 
@@ -199,3 +288,4 @@ class Components:
 
 
 METHOD_GROUPS = (Fitting, Choosing, Subsets, Penalties, Components)
+"""Each field is the option of that name of some method."""

@@ -10,19 +10,18 @@ from parsimon.report.account import Summary
 from parsimon.report.text import Table
 
 
-def reworded(
-    summary: Summary, facts: Sequence[tuple[str, str]] = (), notes: Sequence[str] = ()
-) -> Summary:
-    """The summary with more facts and earlier notes, and with flags in place of Python's options."""
+def reworded(summary: Summary, facts: Sequence[tuple[str, str]] = ()) -> Summary:
+    """The summary with more facts, and with flags in place of Python's options."""
     return Summary(
         summary.heading,
         [(label, explained(fact)) for label, fact in (*summary.facts, *facts)],
         [Table(table.header, table.rows, explained(table.caption)) for table in summary.tables],
-        [explained(note) for note in (*notes, *summary.notes)],
+        [explained(note) for note in summary.notes],
     )
 
 
 def print_json(result: Mapping[str, Any]) -> None:
+    result = {**result, "notes": [explained(note) for note in result["notes"]]}
     print(json.dumps(_strict(result), indent=2, allow_nan=False))
 
 

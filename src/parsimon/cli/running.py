@@ -2,6 +2,7 @@
 
 import io
 import os
+import shlex
 import sys
 import warnings
 from collections.abc import Sequence
@@ -56,16 +57,17 @@ def _dispatch(arguments: list[str]) -> int:
 
     from parsimon.cli.app import app
 
-    command = typer.main.get_command(app)
+    command, line = typer.main.get_command(app), shlex.join(["parsimon", *arguments])
     # Not `command.main`, which has its own ideas on interrupts, pipes and the form of errors.
     try:
-        with command.make_context("parsimon", arguments or ["--help"]) as context:
+        with command.make_context(
+            "parsimon", [*arguments] or ["--help"], obj={"command": line}
+        ) as context:
             command.invoke(context)
     except typer.Exit as end:
         return end.exit_code
     except typer.TyperException as error:
-        context = getattr(error, "ctx", None)
-        name = "parsimon" if context is None else context.command_path
+        name = getattr(getattr(error, "ctx", None), "command_path", "parsimon")
         tell(
             f"{error.format_message().rstrip('.')}. See {name} --help.".replace("?.", "?"),
             "Error: ",
@@ -81,5 +83,5 @@ def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
 
 def _discard_output() -> None:
     """Python flushes standard output once more as it exits, which would fail aloud."""
-    if sys.stdout is sys.__stdout__:
+    if sys.stdout is not None and sys.stdout is sys.__stdout__:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -67,11 +67,13 @@ def _folds(option: str, text: str) -> int | float | str:
         ) from None
 
 
+_LISTS = ("keep", "start", "term_groups", "methods", "drop", "text")
 _READERS: dict[str, Callable[[str, Any], Any]] = {
     "cv": _folds,
+    "false_selections": lambda option, text: None if text == "none" else _number(option, text),
     **dict.fromkeys(("lam", "l1_ratio", "blend"), _numbers),
     **dict.fromkeys(("penalty_factor", "lower", "upper"), _by_term),
-    **dict.fromkeys(("keep", "start", "term_groups"), lambda _, given: names(given)),
+    **dict.fromkeys(_LISTS, lambda _, given: names(given)),
 }
 
 
@@ -85,7 +87,7 @@ def given_options(*groups: Any) -> dict[str, Any]:
     }
 
 
-def method_name(text: str) -> str:
+def _method_name(text: str) -> str:
     name = text.strip().lower().replace("_", "-")
     if name not in METHODS:
         raise OptionError(
@@ -95,11 +97,13 @@ def method_name(text: str) -> str:
     return name
 
 
-def build_method(text: str, given: dict[str, Any]) -> Method:
+def build_method(text: str, given: dict[str, Any], folds: str | None) -> Method:
     """The checked method, as yet without a formula. An option that it lacks is an error."""
-    name = method_name(text)
+    name = _method_name(text)
     for option in given:
-        require_applies(option, name)
+        _require_applies(option, name)
+    if folds is not None and not _applies("cv", name):
+        raise OptionError(f"--folds does not apply to --method {name}, which has nothing to tune.")
     options = {option: value for option, value in given.items() if option not in _IMPLYING}
     options |= {switch: given[option] for option, switch in _IMPLYING.items() if option in given}
     if name == "ols":
@@ -114,13 +118,10 @@ def build_method(text: str, given: dict[str, Any]) -> Method:
     return method
 
 
-def require_applies(option: str, name: str, typed: str | None = None) -> None:
-    """Refuse an option, `typed` as another flag perhaps, that the method does not take."""
+def _require_applies(option: str, name: str) -> None:
     if not _applies(option, name):
         others = ", ".join(other for other in METHODS if _applies(option, other))
-        raise OptionError(
-            f"{typed or flag(option)} does not apply to --method {name}. It is for {others}."
-        )
+        raise OptionError(f"{flag(option)} does not apply to --method {name}. It is for {others}.")
 
 
 def _applies(option: str, name: str) -> bool:
