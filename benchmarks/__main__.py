@@ -13,7 +13,7 @@ from benchmarks import page, results, wording
 from benchmarks.case import Case
 from benchmarks.exchange import Values
 from benchmarks.measure import measure
-from benchmarks.peers import PEERS
+from benchmarks.peers import OURS, PEERS
 from benchmarks.suites import SUITES
 from benchmarks.workers import Workers
 
@@ -51,6 +51,8 @@ def run_case(case: Case, entries: Values, workers: Workers, options: argparse.Na
         print(ROW.format(name, *times, wording.setting(entry), detail), flush=True)
         if "error" in entry:
             entries[name]["error"], worked = True, False
+    if (share := results.share_no_worse(entries, OURS)) is not None:
+        print(ROW.format(OURS, "", "", "", wording.figure("share no worse", share)))
     ratios = (wording.ratio(results.ratio(entries, c)) for c in ("every_core", "one_thread"))
     target = f"target {wording.targets(case)}" * bool(case.targets)
     print(ROW.format("ratio", *ratios, target, wording.outcome(case, entries)), flush=True)
@@ -75,7 +77,7 @@ def run(options: argparse.Namespace, workers: Workers) -> bool:
             worked &= run_case(case, entries, workers, options)
             if options.stored:
                 results.save(stored)
-        print(wording.mean(suite, stored[name]["cases"]), f"({time.monotonic() - start:.0f} s)")
+        print(wording.means(suite, stored[name]["cases"]), f"({time.monotonic() - start:.0f} s)")
     return worked
 
 

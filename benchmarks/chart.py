@@ -1,8 +1,6 @@
 """One chart of every case that has a target ratio."""
 
-from collections import defaultdict
 from pathlib import Path
-from statistics import geometric_mean
 
 from benchmarks import results, wording
 from benchmarks.exchange import Values
@@ -12,16 +10,14 @@ from benchmarks.suites import SUITES
 FASTER, SLOWER = "#1f5fa8", "#c2410c"
 
 
-def _rows(cases: Values) -> dict[str, list[Ratio]]:
+def _rows(cases: Values) -> dict[str, list[Ratio | None]]:
     """The ratios by label: a row for each suite and its choice of peers."""
-    rows = defaultdict(list)
-    for name, suite in SUITES.items():
-        for case in suite.cases:
-            ratio = results.ratio(cases[name].get(case.name, {}))
-            if ratio and "ratio" in case.targets:
-                peer = case.peers[0] if len(case.peers) == 1 else "fastest peer"
-                rows[f"{suite.title} ({peer})"].append(ratio)
-    return rows
+    return {
+        f"{suite.title} ({peer})": ratios
+        for name, suite in SUITES.items()
+        for peer, ratios in results.ratios_by_peer(suite, cases[name]).items()
+        if any(ratios)
+    }
 
 
 def draw(cases: Values, file: Path) -> None:
@@ -32,10 +28,10 @@ def draw(cases: Values, file: Path) -> None:
     figure = Figure(figsize=(9, 1.3 + 0.33 * len(rows)), layout="constrained")
     axes = figure.subplots()
     for height, ratios in enumerate(rows.values()):
-        for ratio in ratios:
+        for ratio in filter(None, ratios):
             colour = FASTER if ratio.value >= 1 else SLOWER
             axes.plot(ratio.value, height, ">" if ratio.at_least else "o", color=colour, alpha=0.75)
-        mean = Ratio(geometric_mean(r.value for r in ratios), any(r.at_least for r in ratios))
+        mean = results.mean_ratio(ratios)
         place = axes.get_yaxis_transform()
         axes.text(1.01, height, wording.ratio(mean), transform=place, va="center", weight="bold")
     axes.axvline(1, color="0.3", linewidth=1)

@@ -52,7 +52,8 @@ class Columns:
         else:
             blocks = (X - X.mean(axis=0)).reshape(n, -1, size)
             covariance = np.einsum("ngi,ngj->gij", blocks, blocks) / n
-        self.covariance, self.inverse = covariance, np.linalg.pinv(covariance, hermitian=True)
+        self.covariance = covariance
+        self.inverse = np.linalg.inv(np.where(covariance.any(axis=2, keepdims=True), covariance, 1))
 
     def _lengths(self, rows: np.ndarray, metric: np.ndarray) -> np.ndarray:
         grouped = rows.reshape(len(rows), -1, self.size)

@@ -54,7 +54,7 @@ def _section(name: str, suite: Suite, cases: Values) -> list[str]:
         f"## {suite.title}",
         f"`python -m benchmarks {name}`. {suite.description}",
         _table(header, [_row(case, entries, names) for case, entries in measured]),
-        wording.mean(suite, cases),
+        wording.means(suite, cases),
     ]
 
 

@@ -7,6 +7,7 @@ import json
 import os
 import platform
 import re
+from collections import defaultdict
 from pathlib import Path
 from statistics import geometric_mean
 from typing import NamedTuple
@@ -116,17 +117,26 @@ def verdict(case: Case, entries: Values) -> str:
     return "not shown" if unknown else "met" if case.targets else ""
 
 
-def mean_ratio(suite: Suite, cases: Values, column: str = "every_core") -> Ratio | None:
-    """The geometric mean over the cases with a target ratio, if all of them were measured."""
-    names = [case.name for case in suite.cases if "ratio" in case.targets]
-    ratios = [ratio(cases.get(name, {}), column) for name in names]
-    if len(ratios) < 2 or None in ratios:
+def ratios_by_peer(suite: Suite, cases: Values, column: str = "every_core") -> dict[str, list]:
+    """The ratios that have a target, by whom they are against; None where one was not measured."""
+    ratios = defaultdict(list)
+    for case in suite.cases:
+        if "ratio" in case.targets:
+            peer = case.peers[0] if len(case.peers) == 1 else "the fastest peer"
+            ratios[peer].append(ratio(cases.get(case.name, {}), column))
+    return ratios
+
+
+def mean_ratio(ratios: list[Ratio | None]) -> Ratio | None:
+    """The geometric mean, if none is missing."""
+    if None in ratios:
         return None
     return Ratio(geometric_mean(r.value for r in ratios), any(r.at_least for r in ratios))
 
 
 def mean_verdict(suite: Suite, cases: Values) -> str:
-    mean = mean_ratio(suite, cases)
+    (ratios,) = ratios_by_peer(suite, cases).values()
+    mean = mean_ratio(ratios)
     if mean and mean.value >= suite.mean_target:
         return "met"
     return "missed" if mean and not mean.at_least else "not shown"

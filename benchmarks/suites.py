@@ -88,7 +88,7 @@ def _against_leaps(shape: Shape) -> list[Case]:
             partial(simulated, shape, direction=direction),
             checks.rss_by_size,
             ("leaps",),
-            {"ratio": 5},
+            {"ratio": 5, "share no worse": 1},
         )
         for direction in ("forward", "backward")
     ]

@@ -61,11 +61,14 @@ def outcome(case: Case, entries: Values) -> str:
     return ": ".join([*shown, results.verdict(case, entries)])
 
 
-def mean(suite: Suite, cases: Values) -> str:
-    every, alone = (results.mean_ratio(suite, cases, c) for c in ("every_core", "one_thread"))
-    if not every:
-        return ""
-    text = f"Geometric mean: {ratio(every)}" + (f", and {ratio(alone)} at one thread" * bool(alone))
+def means(suite: Suite, cases: Values) -> str:
+    sentences, alone = [], results.ratios_by_peer(suite, cases, "one_thread")
+    for peer, ratios in results.ratios_by_peer(suite, cases).items():
+        if len(ratios) > 1 and (mean := results.mean_ratio(ratios)):
+            sentences.append(
+                f"Geometric mean against {peer}: {ratio(mean)}, "
+                f"and {ratio(results.mean_ratio(alone[peer]))} at one thread."
+            )
     if suite.mean_target:
-        text += f". Target {suite.mean_target:g}x: {results.mean_verdict(suite, cases)}"
-    return text + "."
+        sentences.append(f"Target {suite.mean_target:g}x: {results.mean_verdict(suite, cases)}.")
+    return " ".join(sentences)

@@ -38,8 +38,11 @@ def cv(data: Data) -> Task:
 
 
 def sparse_path(data: Data) -> Task:
-    solve = partial(_naive, n_threads=data.threads, max_iters=10**7)
-    tolerances = (1e-10, 1e-12, 1e-13, 1e-14, 1e-16)
+    def solve(scaled: Scaled, alphas: np.ndarray, ratio: float, tol: float) -> Any:
+        wrapped = scaled._replace(Z=adelie.matrix.sparse(scaled.Z, n_threads=data.threads))
+        return _naive(wrapped, alphas, ratio, tol=tol, n_threads=data.threads, max_iters=10**7)
+
+    tolerances = 10.0 ** -np.arange(11, 17)
     return path_task(data, {f"tol {tol:g}": partial(solve, tol=tol) for tol in tolerances})
 
 

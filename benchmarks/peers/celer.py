@@ -23,7 +23,7 @@ def path(data: Data) -> Task:
 
 
 def sparse_path(data: Data) -> Task:
-    tolerances = (4.9e-6, 1e-7, 1e-9, 1e-11)
+    tolerances = 10.0 ** -np.arange(6, 13)
     return path_task(data, {f"tol {tol:g}": partial(_solve_sparse, tol=tol) for tol in tolerances})
 
 

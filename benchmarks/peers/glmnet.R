@@ -29,7 +29,7 @@ read_path <- function(fit, points = seq_along(fit$a0)) {
 path <- function(data) list(calls = settings("glmnet", data), read = read_path)
 
 sparse_path <- function(data) {
-  thresholds <- c(1e-10, 1e-12, 1e-13, 1e-14, 1e-16)
+  thresholds <- 10^-(11:16)
   calls <- lapply(thresholds, function(thresh) fit_with("glmnet", data, thresh))
   list(calls = setNames(calls, paste("thresh", thresholds)), read = read_path)
 }
