@@ -1,25 +1,23 @@
 """Figures, colours and files. Nothing here touches Matplotlib's global settings."""
 
+import math
 import os
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, MaxNLocator
+from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
 
 from parsimon.errors import OptionError
 from parsimon.outputs import replacing
 
 # Okabe and Ito's colours, which stay apart under every common kind of colour blindness.
-BLUE, RED, GREEN, PINK, ORANGE, SKY = (
-    "#0072B2",
-    "#D55E00",
-    "#009E73",
-    "#CC79A7",
-    "#E69F00",
-    "#56B4E9",
-)
+BLUE, RED, GREEN = "#0072B2", "#D55E00", "#009E73"
+PINK, ORANGE, SKY = "#CC79A7", "#E69F00", "#56B4E9"
 INK, GREY, PALE = "#222222", "#767676", "#C4C4C4"
 COLOURS = (BLUE, RED, GREEN, PINK, ORANGE, SKY, INK)
 MARKERS = "osD^vPX"
@@ -61,16 +59,45 @@ def whole_ticks(axis: Any) -> None:
     axis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
 
 
-def plain_ticks(axis: Any) -> None:
+def plain_ticks(*axes: Any) -> None:
     """Whole values at each tick, with no offset or power of ten set apart in a corner."""
-    axis.set_major_formatter(FuncFormatter(lambda value, _: _tick(value, axis)))
+    for axis in axes:
+        if axis.get_scale() == "linear" and axis.axis_name == "x":
+            axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
+        axis.set_major_formatter(FuncFormatter(partial(_tick, axis)))
 
 
-def _tick(value: float, axis: Any) -> str:
+def _tick(axis: Any, value: float, _: int) -> str:
     low, high = axis.get_view_interval()
-    if axis.get_scale() == "linear" and abs(value) < 1e-9 * abs(high - low):
+    linear = axis.get_scale() == "linear"
+    if value == 0 or (linear and abs(value) < 1e-9 * abs(high - low)):
         return "0"
-    return f"{value:,.10g}".replace("e-0", "e-").replace("-", "\N{MINUS SIGN}")
+    text = f"{value:,.12g}"
+    if not 1e-4 <= abs(value) < (1e7 if linear else 1e5):
+        text = np.format_float_scientific(value, precision=11, trim="-", exp_digits=1)
+    return text.replace("+", "").replace("-", "\N{MINUS SIGN}")
+
+
+def log_ticks(axis: Any, low: float, high: float, more: Sequence[float] = ()) -> None:
+    """At most seven round values from `low` to `high`, on a scale that is already logarithmic."""
+    powers = 10.0 ** np.arange(np.floor(np.log10(low)), np.ceil(np.log10(high)) + 1)
+    for multiples in ([1, 2, 5], [1, 3], [1]):
+        ticks = np.outer(powers, multiples).ravel()
+        ticks = ticks[(ticks >= low * 0.999) & (ticks <= high * 1.001)]
+        if len(ticks) <= 7:
+            break
+    axis.set_ticks([*more, *ticks[:: math.ceil(len(ticks) / 7)]])
+    axis.set_minor_locator(NullLocator())
+    plain_ticks(axis)
+
+
+def close(axes: Axes) -> None:
+    """Take the figure out of pyplot, if it is there."""
+    figure: Any = axes.figure.figure  # Axes may lie in a subfigure.
+    if figure.canvas.manager is not None:
+        from matplotlib import pyplot
+
+        pyplot.close(figure)
 
 
 def save_plot(axes: Axes, path: str | os.PathLike[str]) -> None:
@@ -79,10 +106,6 @@ def save_plot(axes: Axes, path: str | os.PathLike[str]) -> None:
         raise OptionError(
             f"Cannot tell the format of {path}. End its name in one of {', '.join(SUFFIXES)}."
         )
-    figure: Any = axes.figure.figure  # Axes may lie in a subfigure.
     with replacing(path) as scratch:
-        figure.savefig(scratch, dpi=DOTS_PER_INCH)
-    if figure.canvas.manager is not None:
-        from matplotlib import pyplot
-
-        pyplot.close(figure)
+        axes.figure.figure.savefig(scratch, dpi=DOTS_PER_INCH)
+    close(axes)

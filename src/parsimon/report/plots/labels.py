@@ -1,5 +1,6 @@
 """Text on plots. Users' names are drawn as they are written, and never as mathematics."""
 
+import math
 import textwrap
 from collections.abc import Sequence
 from functools import cache
@@ -9,6 +10,7 @@ import numpy as np
 from matplotlib import font_manager, rcParams
 from matplotlib.axes import Axes
 from matplotlib.text import Text
+from matplotlib.transforms import ScaledTranslation
 
 from parsimon.arrays import Floats
 from parsimon.report.plots.canvas import FONT_SIZE, GREY, room
@@ -20,15 +22,23 @@ LETTER = 0.58 * FONT_SIZE
 
 
 def write(artist: Text, text: str, size: float = FONT_SIZE) -> Text:
-    """Set text literally. A letter that no installed font has is spelled as its code."""
-    families = list(rcParams["font.family"])
-    for letter in dict.fromkeys(letter for letter in text if not letter.isascii()):
-        if (family := _family_with(letter)) is None:
-            text = text.replace(letter, letter.encode("unicode_escape").decode())
-        elif family not in families:
-            families.append(family)
-    artist.set(text=text, fontfamily=families, fontsize=size, parse_math=False, usetex=False)
+    """Set text literally. Users' names come by way of `shortened` or `describe`."""
+    artist.set(text=text, **_literal(text, size))
     return artist
+
+
+def _drawable(text: str) -> str:
+    """A letter that no installed font has is spelled as its code: boxes would all look alike."""
+    return "".join(
+        c if c.isascii() or _family_with(c) else c.encode("unicode_escape").decode() for c in text
+    )
+
+
+def _literal(text: str, size: float = FONT_SIZE) -> dict[str, Any]:
+    """Text properties that turn mathematics off, and bring in the fonts that the letters need."""
+    needed = filter(None, (_family_with(letter) for letter in text if not letter.isascii()))
+    families = list(dict.fromkeys([*rcParams["font.family"], *needed]))
+    return {"fontfamily": families, "fontsize": size, "parse_math": False, "usetex": False}
 
 
 @cache
@@ -44,7 +54,7 @@ def _family_with(letter: str) -> str | None:
 
 def shortened(name: str, letters: int) -> str:
     """Cut from the middle: the levels of a factor differ only at the end."""
-    name = printable(name)
+    name = _drawable(printable(name))
     if len(name) <= letters:
         return name
     return f"{name[: letters // 2 - 1]}\N{HORIZONTAL ELLIPSIS}{name[-(letters // 2) :]}"
@@ -64,7 +74,7 @@ def describe(ax: Axes, title: str, x: str = "", y: str = "") -> None:
 
 def _wrapped(text: str, points: float) -> str:
     letters = max(int(points / LETTER), 16)
-    return textwrap.fill(printable(text), letters, max_lines=3, placeholder=" ...")
+    return textwrap.fill(_drawable(printable(text)), letters, max_lines=3, placeholder=" ...")
 
 
 def rows_that_fit(ax: Axes) -> int:
@@ -74,18 +84,19 @@ def rows_that_fit(ax: Axes) -> int:
 def name_rows(ax: Axes, names: Sequence[str]) -> None:
     """Label rows 0, 1, ... from the top down. A few rows stay together, and are not spread thin."""
     shown = short_names(ax, names)
-    ax.set_yticks(range(len(names)), shown, parse_math=False, usetex=False)
-    for artist, name in zip(ax.get_yticklabels(), shown, strict=True):
-        write(artist, name)
-    # Tick labels are written anew at each drawing, so the axis must hold the final text too.
-    ax.set_yticks(range(len(names)), [artist.get_text() for artist in _row_labels(ax, len(names))])
+    ax.set_yticks(range(len(names)), shown, **_literal("".join(shown)))
     spare = max(6 - len(names), 0) / 2
     ax.set_ylim(len(names) - 0.4 + spare, -0.6 - spare)
     ax.tick_params(axis="y", length=0)
 
 
-def _row_labels(ax: Axes, count: int) -> list[Text]:
-    return [tick.label1 for tick in ax.yaxis.majorTicks[:count]]
+def name_columns(ax: Axes, names: Sequence[str]) -> None:
+    """Label a few of the positions 0, 1, ... along the x axis, evenly spaced."""
+    letters = min(max(map(len, names)), 12)
+    count = min(max(int(0.7 * room(ax)[0] / (LETTER * (letters + 2))), 2), 7, len(names))
+    places = np.linspace(0, len(names) - 1, count).round().astype(int)
+    shown = [shortened(names[place], 12) for place in places]
+    ax.set_xticks(places, shown, **_literal("".join(shown)))
 
 
 def legend(ax: Axes, handles: Sequence[Any], names: Sequence[str] = ()) -> None:
@@ -94,7 +105,9 @@ def legend(ax: Axes, handles: Sequence[Any], names: Sequence[str] = ()) -> None:
     if not names:
         return
     columns = max(int(room(ax)[0] / (LETTER * max(map(len, names)) + 36)), 1)
-    below = ax.transAxes + _shift(ax, -(24 + LINE * (1 + ax.get_xlabel().count("\n"))))
+    lines = math.ceil(len(names) / columns)
+    drop = 24 + LINE * (1 + ax.get_xlabel().count("\n"))
+    below = ax.transAxes + ScaledTranslation(0, -drop / 72, ax.figure.dpi_scale_trans)
     # Matplotlib drops labels that start with an underscore, so names are written afterwards.
     key = ax.legend(
         handles,
@@ -102,7 +115,7 @@ def legend(ax: Axes, handles: Sequence[Any], names: Sequence[str] = ()) -> None:
         loc="upper center",
         bbox_to_anchor=(0.5, 0),
         bbox_transform=below,
-        ncols=columns,
+        ncols=math.ceil(len(names) / lines),
         frameon=False,
         fontsize=FONT_SIZE,
         borderaxespad=0,
@@ -110,12 +123,6 @@ def legend(ax: Axes, handles: Sequence[Any], names: Sequence[str] = ()) -> None:
     )
     for artist, name in zip(key.get_texts(), names, strict=True):
         write(artist, name)
-
-
-def _shift(ax: Axes, points: float) -> Any:
-    from matplotlib.transforms import ScaledTranslation
-
-    return ScaledTranslation(0, points / 72, ax.figure.dpi_scale_trans)
 
 
 def label_ends(
