@@ -29,7 +29,7 @@ ON_THE_EDGE = 1e-6
 def _on_the_edge(problem: Problem, eta: Floats) -> Mask:
     # The iterations push a light row less far before the deviance stops falling.
     rows = problem.rows
-    y, shares = rows.response[:, 0], np.minimum(rows.weights / rows.weights.mean(), 1)
+    y, shares = rows.response[:, 0], np.clip(rows.weights / rows.weights.mean(), 1e-3, 1)
     edge = np.abs(y - problem.family.mean(eta)) * shares < ON_THE_EDGE
     return edge if problem.family is BINOMIAL else edge & (y == 0)
 

@@ -1,6 +1,7 @@
 """Numbers, tables and formulas laid out as R prints them."""
 
 import math
+import re
 from collections.abc import Sequence
 
 DIGITS = 5
@@ -48,12 +49,11 @@ def table(labels: Sequence[str], columns: dict[str, list[str]]) -> list[str]:
     return lines
 
 
-def formula(response: str, terms: Sequence[str]) -> list[str]:
-    """The lines of a formula, broken after a plus sign once a line is long."""
-    lines, indent = [f"{response} ~ {terms[0]}"], 0
-    for term in terms[1:]:
-        lines[-1] += " + "
-        if len(lines[-1].encode()) - indent > LINE:
+def formula(text: str) -> list[str]:
+    """The lines of a formula, broken after a plus or a star once a line is long."""
+    lines = [""]
+    for piece in re.split(r"(?<= [+*] )", text):
+        if len(lines[-1].encode()) > LINE:
             lines.append("    ")
-        lines[-1] += term
+        lines[-1] += piece
     return lines

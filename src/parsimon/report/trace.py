@@ -62,7 +62,9 @@ class Trace:
         for step, terms in zip(read_steps(self._details), self._models(), strict=True):
             value = float(self._printed(np.array(step.rss), np.array(step.rank)))
             heading = "AIC" if HEADINGS[self.criterion] == "Cp" else HEADINGS[self.criterion]
-            shown = r_format.number(value if heading in ("AdjR2", "GCV") else round(value, 2))
+            if heading != "GCV":  # Which alone is in the response's units.
+                value = round(value, 6 if heading == "AdjR2" else 2)
+            shown = r_format.number(value)
             formula = self._formula(terms, first=not lines)
             lines += ["", f"Step:  {heading}={shown}"] if lines else [f"Start:  {heading}={shown}"]
             lines += [*formula, "", *self._table(step, terms)]
@@ -87,14 +89,13 @@ class Trace:
 
     def _formula(self, terms: dict[int, str], first: bool) -> list[str]:
         encoding = self._model.encoding
+        parts = [*terms.values(), *(f"offset({label(o)})" for o in encoding.design.terms.offsets)]
+        right = " + ".join(parts or ["1"]) + ("" if encoding.intercept else " - 1")
         if first and self._interactions and tuple(terms.values()) == self._labels:
             # Until the first move R shows the formula as written, unless it has a dot to expand.
             written = (encoding.formula or "~.").partition("~")[2].strip()
-            if not re.search(r"(?<![\w.])\.(?![\w.])", written):
-                return r_format.formula(encoding.response_names[0], written.split(" + "))
-        parts = [*terms.values(), *(f"offset({label(o)})" for o in encoding.design.terms.offsets)]
-        lines = r_format.formula(encoding.response_names[0], parts or ["1"])
-        return lines if encoding.intercept else [*lines[:-1], f"{lines[-1]} - 1"]
+            right = right if re.search(r"(?<![\w.])\.(?![\w.])", written) else written
+        return r_format.formula(f"{encoding.response_names[0]} ~ {right}")
 
     def _printed(self, rss: Floats, sizes: Integers) -> Floats:
         """The criterion on R's scale, which differs from the textbook's for Cp."""

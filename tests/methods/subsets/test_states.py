@@ -68,6 +68,13 @@ def test_dependent_columns_within_and_across_units(kind):
     walk(kind(problem, problem.layout), 80, complete=kind is not ScreenedState)
 
 
+def test_big_units_are_swept_in_blocks():
+    X, y = simulate(200, 138)
+    X[:, 5] = 0
+    problem = problem_of(X, y, [1, 68, 2, 66, 1])
+    walk(SweptState(problem, problem.layout), 12)
+
+
 @pytest.mark.parametrize("correlation", [0.0, 0.9, 0.999999])
 def test_screening_never_misses_the_best_column(correlation):
     problem = problem_of(*simulate(30, 170, correlation=correlation))

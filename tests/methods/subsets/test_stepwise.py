@@ -7,6 +7,9 @@ from scipy import sparse, stats
 
 from parsimon import Stepwise
 from parsimon.errors import DataError, OptionError
+from parsimon.layout import Layout
+from parsimon.problem import Problem, rows_of
+from parsimon.run import Run
 from tests.support import simulate, table
 
 DIRECTIONS = ["forward", "backward", "both"]
@@ -171,8 +174,10 @@ def test_degenerate_data(options):
     assert np.isfinite(Stepwise(**options).fit(X[:3, :1], y[:3]).predict(X[:, :1])).all()
 
 
-def test_floating_search_takes_back_an_early_choice():
+def test_a_two_way_path_takes_back_an_early_choice():
     X, noise = simulate(200, 6, correlation=0, signals=0)
+    X -= X.mean(axis=0)
+    noise -= X @ np.linalg.lstsq(X, noise, rcond=None)[0]  # So that no other column helps.
     y = X[:, 1] + X[:, 2] + 0.1 * noise
     X[:, 0] = X[:, 1] + X[:, 2] + 0.5 * X[:, 0]
     assert Stepwise(direction="forward", size=2).fit(X, y).coef_[0] != 0
@@ -228,6 +233,42 @@ def test_keep_max_size_and_marginality_hold_everywhere(direction, full_path):
         terms = model.at(size=size).selected_
         assert size <= 6
         assert {"Age", *(part for term in terms for part in term.split(":"))} <= set(terms)
+
+
+@pytest.mark.parametrize("start", [None, "."])
+def test_a_two_way_path_has_every_size_and_the_usual_result(start):
+    hitters = table("hitters.csv")
+    usual = Stepwise("Salary ~ .", start=start).fit(hitters)
+    path = Stepwise("Salary ~ .", start=start, full_path=True).fit(hitters).path_
+    assert path.table["size"].tolist() == list(range(20))
+    assert path.table["aic"][usual.size_] <= usual.trace_.values[-1] + 1e-9
+
+
+def test_a_search_leaves_a_start_too_large_for_its_criterion():
+    X, y = simulate(12, 10, signals=1)
+    assert np.isfinite(Stepwise(direction="backward", select="aicc").fit(X, y).trace_.values[-1])
+    with pytest.raises(DataError, match="fewer terms"):
+        Stepwise(start=range(9)).fit(X[:10], y[:10])
+
+
+def test_a_wide_perfect_fit_with_copies_and_a_kept_term():
+    X, _ = simulate(100, 2500, correlation=0)
+    X[:, 50:60] = X[:, [2]]
+    model = Stepwise(keep=[7]).fit(X, X[:, 1] - 2 * X[:, 2])
+    assert model.trace_.moves == ["+ x2", "+ x1"]
+
+
+@pytest.mark.parametrize("dependent", [False, True])
+@pytest.mark.parametrize("intercept", [False, True])
+def test_moments_alone_give_the_same_path(dependent, intercept):
+    X, y = simulate(100, 8)
+    X[:, 7] = X[:, 0] + X[:, 1] if dependent else X[:, 7]
+    rows = Problem(Layout.plain(tuple("abcdefgh")), intercept, rows_of(X, y[:, None]))
+    method = Stepwise(direction="backward", full_path=True)
+    held, streamed = (method.solve(p, None, Run()) for p in (rows, rows.on(None, rows.moments)))
+    np.testing.assert_allclose(streamed.coef, held.coef, rtol=1e-9)
+    fitted = held.coef @ X.T + held.intercept[:, None]
+    np.testing.assert_allclose(held.rss, np.sum((y - fitted) ** 2, axis=1))
 
 
 def test_large_tables_are_cut_short():

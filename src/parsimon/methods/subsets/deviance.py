@@ -6,7 +6,7 @@ model: an iteration for them all is two matrix products. The few fits that do no
 are done by Newton's method.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from parsimon.methods.subsets.states import least_squares_state
 from parsimon.path import Path
 from parsimon.problem import Problem
 from parsimon.problem.least_squares import least_squares
-from parsimon.threads import checkpoint, spans
+from parsimon.threads import checkpoint
 
 BATCH_CELLS = 100_000
 SETTLED = 1e-8
@@ -75,12 +75,10 @@ class DevianceState(State):
 
     def _weigh(self, linear: Moves, fit_together: Callable[[Moves], Floats]) -> Moves:
         moves = linear._replace(rss=np.where(linear.ranks > 0, np.nan, self.rss))
-        real = np.flatnonzero(moves.ranks)
-        if len(real) and not len(self._estimate.step.aliased):
-            batch = max(BATCH_CELLS // self.problem.n, 8)
+        if not len(self._estimate.step.aliased):
             with np.errstate(all="ignore"):
-                for span in spans(len(real), -(-len(real) // batch)):
-                    moves.rss[real[span]] = fit_together(moves.take(real[span]))
+                for batch in _batches(moves.ranks, max(BATCH_CELLS // self.problem.n, 8)):
+                    moves.rss[batch] = fit_together(moves.take(batch))
         for number in np.flatnonzero(np.isnan(moves.rss)):
             moves.rss[number] = self._fit_alone(int(moves.units[number]))
         return moves
@@ -146,6 +144,13 @@ class DevianceState(State):
                 break
             eta, live, before = move if going.all() else move[going], live[going], gains[going]
         return deviances
+
+
+def _batches(ranks: Integers, columns: int) -> Iterator[Integers]:
+    """Moves that change the rank alike, with about so many columns at a time."""
+    for rank in np.unique(ranks[ranks > 0]):
+        alike = np.flatnonzero(ranks == rank)
+        yield from np.array_split(alike, -(-len(alike) // max(columns // rank, 1)))
 
 
 def _orthonormal(vectors: Floats, widths: Integers, ranks: Integers, roots: Floats) -> Floats:

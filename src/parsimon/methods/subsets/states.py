@@ -3,11 +3,12 @@
 from itertools import pairwise
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import lapack, solve_triangular
 
 from parsimon.arrays import Floats, Integers, require_memory
 from parsimon.kernels import orthogonal, sweep
 from parsimon.layout import Layout
+from parsimon.methods.subsets.base import is_wide
 from parsimon.methods.subsets.state import Fit, Moves, State
 from parsimon.problem import Problem
 from parsimon.problem.roots import ALIAS_TOLERANCE
@@ -16,12 +17,17 @@ from parsimon.threads import checkpoint
 
 SMALL_CELLS = 200_000
 """So many numbers are cheaper to copy and keep up to date than to screen."""
+BIG_UNIT = 64
+"""A unit with more columns than this is worth blocked linear algebra."""
 LEADERS = 8
 """So many of the most promising columns are settled first after a screening pass."""
 
 
 def least_squares_state(problem: Problem, layout: Layout) -> State:
     """The null model, in the state that suits the problem."""
+    if problem.sparse and not is_wide(problem) and np.diff(layout.starts).max(initial=0) > BIG_UNIT:
+        # A big factor's columns, made dense, would cost more than all the cross-products.
+        problem = problem if problem.tall else problem.on(problem.rows, problem.moments)
     if problem.tall and problem.root.safe:
         return SweptState(problem, layout)
     if problem.tall or problem.n * problem.p <= SMALL_CELLS:
@@ -36,10 +42,21 @@ class SweptState(State):
         super().__init__(problem, layout)
         self._table = np.array(problem.cross, order="C")
         self.rss = float(self._table[-1, -1])
+        self._big = np.diff(self.starts) > BIG_UNIT
+        self._any_big = bool(self._big.any())
 
     def additions(self, units: Integers) -> Moves:
         moves = Moves.blank(units)
-        sweep.try_sweeps(self._table, self.starts, *moves)
+        if not self._any_big:
+            sweep.try_sweeps(self._table, self.starts, *moves)
+            return moves
+        for row, unit in enumerate(units):
+            if self._big[unit]:
+                columns, sign, factor = self._factor(unit)
+                half = solve_triangular(factor, self._table[-1, columns], lower=True)
+                moves.rss[row], moves.ranks[row] = self.rss - sign * (half @ half), len(columns)
+            else:
+                sweep.try_sweeps(self._table, self.starts, *(a[row : row + 1] for a in moves))
         return moves
 
     removals = additions
@@ -51,10 +68,31 @@ class SweptState(State):
         self.rank -= self._toggle(unit)
 
     def _toggle(self, unit: int) -> int:
-        count = sweep.sweep(self._table, self.starts[unit], self.starts[unit + 1])
+        if self._big[unit]:
+            count = self._sweep_block(unit)
+        else:
+            count = sweep.sweep(self._table, self.starts[unit], self.starts[unit + 1])
         self.inside[unit] = not self.inside[unit]
         self.rss = self._table.item(-1)
         return count
+
+    def _factor(self, unit: int) -> tuple[Integers, int, Floats]:
+        """A unit's varying columns, the sign of their block, and its Cholesky factor."""
+        checkpoint()
+        first, sign = self.starts[unit], -1 if self.inside[unit] else 1
+        columns = first + self._table.diagonal()[first : self.starts[unit + 1]].nonzero()[0]
+        return columns, sign, np.linalg.cholesky(sign * self._table[np.ix_(columns, columns)])
+
+    def _sweep_block(self, unit: int) -> int:
+        table, (columns, sign, factor) = self._table, self._factor(unit)
+        inverse = solve_triangular(factor, np.eye(len(columns)), lower=True)
+        below = np.arange(len(table)) > columns[:, None]
+        half = inverse @ np.where(below, table[:, columns].T, table[columns])
+        table -= sign * (half.T @ half)
+        table[columns] = inverse.T @ half
+        table[:, columns] = table[columns].T
+        table[np.ix_(columns, columns)] = -sign * (inverse.T @ inverse)
+        return len(columns)
 
     def fit(self) -> Fit:
         columns = (self._table.diagonal() < 0).nonzero()[0]

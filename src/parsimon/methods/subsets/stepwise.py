@@ -68,20 +68,21 @@ class StepwiseMethod(SubsetMethod):
         rule = self.rule(problem)
         stops = grid is None and not (self.full_path or self.pinned() or rule in VALIDATED)
         walk = self._started(problem, grid, stops, run)
-        notes = self._stop_early(walk) if stops else []
-        if not stops:
-            self._visit_every_size(walk)
+        (self._stop_early if stops else self._visit_every_size)(walk)
         sizes = np.array(sorted(walk.best))
         wanted = sizes if grid is None else sizes[points_for(sizes, grid["size"])]
         path = walk.state.to_path([walk.best[size] for size in wanted.tolist()])
-        path.criteria, path.notes = problem.criteria, notes
+        path.criteria = problem.criteria
+        if walk.circled:
+            path.notes.append("The search came back to a model that it had left, and ended there.")
         if stops:
             path.chosen = int(np.searchsorted(sizes, walk.state.rank))
         if walk.log is not None:
             path.details |= walk.log.details(walk.state.worth)
             path.details["trace_criterion"] = walk.criterion
         if grid is None and rule not in VALIDATED:
-            _refine(problem, path, path.chosen if stops else choose(path, rule, self.pinned()))
+            point = choose(path, rule, self.pinned()) if path.chosen is None else path.chosen
+            _refine(walk.state.problem, path, point)
         return path
 
     def _started(self, problem: Problem, grid: Grid | None, stops: bool, run: Run) -> Walk:
@@ -102,6 +103,11 @@ class StepwiseMethod(SubsetMethod):
             )
         walk.allow(state.rank)
         walk.enter(start)
+        if state.rank and state.rank + problem.intercept >= problem.n:
+            raise DataError(
+                f"The first model has {state.rank:,} columns, which fit any response exactly with "
+                f"n_samples={problem.n:,}. Name fewer terms in start and keep."
+            )
         if self.max_size is None:
             walk.allow(state.rank)
         elif state.rank > walk.cap and self.direction == "forward" and not run.in_fold:
@@ -140,19 +146,19 @@ class StepwiseMethod(SubsetMethod):
         # Fan and Lv's (2008) bound. Far past it, every criterion rewards fitting the noise.
         return min(max(int(problem.n / math.log(max(problem.n, 3))), self.size or 0), most)
 
-    def _stop_early(self, walk: Walk) -> list[str]:
+    def _stop_early(self, walk: Walk) -> None:
         thresholds = (self.p_enter, self.p_remove) if self.select == "pvalue" else None
-        ended = walk.descend(self.direction, thresholds)
+        walk.finish(*walk.descend(self.direction, thresholds))
         walk.best[walk.state.rank] = walk.state.fit()
-        if ended:
-            return []
-        return ["The search came back to a model that it had left, and stopped there."]
 
     def _visit_every_size(self, walk: Walk) -> None:
-        if self.direction != "forward":
+        """A two-way search runs to its usual end first; one-way steps fill in the other sizes."""
+        if self.direction == "both":
+            walk.descend("both")
+        if self.direction == "backward" or (self.direction == "both" and names_in(self.start)):
             walk.shrink()
         if self.direction != "backward":
-            walk.climb(floating=self.direction == "both")
+            walk.grow()
         walk.finish()
 
     def remarks(self, problem: Problem, path: Path, point: int) -> list[str]:
@@ -166,9 +172,8 @@ class StepwiseMethod(SubsetMethod):
         ]
 
 
-def _refine(problem: Problem, path: Path, point: int | None) -> None:
+def _refine(problem: Problem, path: Path, point: int) -> None:
     """Refine the point that will be chosen against the rows."""
-    assert point is not None
     columns = path.support[path.values[point, 0] != 0]
     if problem.family is GAUSSIAN and len(columns):
         fit = least_squares(problem, columns)

@@ -1,8 +1,4 @@
-"""The rules of a stepwise search, over any state.
-
-`descend` follows R's `step`. `climb` with drops is floating search (Pudil, Novovicova and
-Kittler, 1994).
-"""
+"""The rules of a stepwise search, over any state."""
 
 import numpy as np
 
@@ -23,6 +19,8 @@ from parsimon.run import Run
 TIE = 1e-11
 """Fits whose RSS differ by less than this share are equally good."""
 NO_MOVES = Moves.blank(np.arange(0))
+Weighed = tuple[Moves, Moves]
+"""Drops and additions."""
 
 
 class Walk:
@@ -37,12 +35,14 @@ class Walk:
         self.state, self.cap, self.criterion, self.run = state, cap, criterion, run
         self.best: dict[int, Fit] = {}
         self.log: StepLog | None = None
+        self.circled = False
+        """Whether `descend` came back to a model that it had left."""
         self._scope, self._criteria = Scope(layout, keep), state.problem.criteria
         self._worth = state.worth
         self._floor = self._criteria.floor / self._worth if self._worth else 1.0
-        self._singles = bool((np.diff(layout.starts) <= 1).all())
-        self._to_beat = np.full(state.problem.p + 1, np.inf)
-        """For each size, an RSS just below the lowest seen at that size or a smaller one."""
+        problem = state.problem
+        self._widths = np.bincount(layout.term_of, problem.norm[: problem.p] > 0, len(layout.terms))
+        self._singles = bool((self._widths <= 1).all())
         self._model = 0
         """A bit for each unit in the model."""
         self.enter(keep)
@@ -61,16 +61,16 @@ class Walk:
         self.cap = max(self.cap, size)
         self._remember()
 
-    def descend(self, direction: str, thresholds: tuple[float, float] | None) -> bool:
-        """Move while the criterion falls, or by the p-values to enter and to remove.
+    def descend(self, direction: str, thresholds: tuple[float, float] | None = None) -> Weighed:
+        """R's rules: move while the criterion falls, or by the p-values to enter and to remove.
 
-        Returns False if the search came back to a model that it had left.
+        Returns the moves weighed last, none of which was made.
         """
         seen, state = set(), self.state
         while self._model not in seen:
             seen.add(self._model)
             drops = self._drops() if direction != "forward" or self._perfect() else NO_MOVES
-            if self._drop_redundant(drops):
+            if self._drop_redundant(drops) or self._drop_idle(drops):
                 continue
             if state.rank > self.cap and len(drops.units):
                 self._step(drops, NO_MOVES, -1 - self._best(drops, -1))
@@ -79,11 +79,10 @@ class Walk:
             table = _table(drops, adds)
             move = self._by_tests(table, *thresholds) if thresholds else self._by_criterion(table)
             if not move:
-                self._write(drops, adds, 0)
-                return True
+                return drops, adds
             self._step(drops, adds, move)
-        self.finish()
-        return False
+        self.circled = True
+        return NO_MOVES, NO_MOVES
 
     def shrink(self) -> None:
         """Drop the least useful unit until none can leave."""
@@ -91,27 +90,24 @@ class Walk:
             if not self._drop_redundant(drops):
                 self._step(drops, NO_MOVES, -1 - self._best(drops, -1))
 
-    def climb(self, floating: bool) -> None:
-        """Add the most useful unit until none can enter.
+    def grow(self) -> None:
+        """Add the most useful unit until none can enter."""
+        while not self._perfect() and self._add_best():
+            pass
+        while self._perfect() and self._drop_idle(self._drops()):
+            pass
+        # A deviance of zero is separation as a rule, and no larger model has estimates either.
+        while self._criteria.saturated is None and self._add_best():
+            pass
 
-        If `floating`, first drop any unit whose loss leaves the best model yet for its size.
-        """
-        while True:
-            drops = self._drops() if floating or self._perfect() else NO_MOVES
-            if len(drops.units) and (self._drop_redundant(drops) or self._drop_for_record(drops)):
-                continue
-            if not len((adds := self._adds()).units):
-                return
-            self._step(drops, adds, 1 + self._best(adds, 1))
-
-    def finish(self) -> None:
-        """Log the last model, from which nothing was weighed."""
-        self._write(NO_MOVES, NO_MOVES, 0)
+    def finish(self, drops: Moves = NO_MOVES, adds: Moves = NO_MOVES) -> None:
+        """Log the last model, and the moves that were weighed from it."""
+        self._write(drops, adds, 0)
 
     # What can move
 
     def _perfect(self) -> bool:
-        """An exact fit needs no more units, and even a forward search sheds the idle ones."""
+        """Whether the fit is exact. Then even a forward search sheds its idle units."""
         return self.state.rss <= self._floor
 
     def _drops(self) -> Moves:
@@ -120,6 +116,8 @@ class Walk:
 
     def _adds(self) -> Moves:
         room, units = self.cap - self.state.rank, self._scope.addable()
+        if self._criteria.wide and not self._singles:
+            units = units[self._widths[units] <= room]  # The others may be very costly to weigh.
         if room <= 0 or not len(units):
             return NO_MOVES
         moves = self.state.additions(units)
@@ -138,7 +136,11 @@ class Walk:
         return losses[1:], losses[0] - losses[1] if losses[1] < np.inf else 0.0
 
     def _by_criterion(self, table: Moves) -> int:
-        row = first_lowest(*self._losses(table.rss, table.ranks))
+        losses, rounding = self._losses(table.rss, table.ranks)
+        row = first_lowest(losses, rounding)
+        if losses[row] == np.inf and (leaving := table.ranks < 0).any():
+            # So near saturation that the criterion is not defined: head for smaller models.
+            return int(table.units[np.where(leaving, table.rss, np.inf).argmin()])
         return int(table.units[row - 1]) if row else 0
 
     def _by_tests(self, table: Moves, enter: float, remove: float) -> int:
@@ -171,15 +173,17 @@ class Walk:
         self._step(NO_MOVES, NO_MOVES, -1 - int(drops.units[drops.ranks == 0][-1]))
         return True
 
-    def _drop_for_record(self, drops: Moves) -> bool:
-        records = np.maximum(drops.rss, self._floor) < self._to_beat[self.state.rank - drops.ranks]
-        if not np.count_nonzero(records):
+    def _drop_idle(self, drops: Moves) -> bool:
+        """Drop a unit that an exact fit can do without."""
+        if not self._perfect() or not (idle := drops.rss <= self._floor).any():
             return False
-        unit = self._best(drops.take(records), -1)
-        # The forecast counts as seen, so that rounding cannot bring the search back here.
-        row = (drops.units == unit).argmax()
-        self._lower_records(self.state.rank - drops.ranks[row], drops.rss[row])
-        self._step(drops, NO_MOVES, -1 - unit)
+        self._step(drops, NO_MOVES, -1 - self._best(drops.take(idle), -1))
+        return True
+
+    def _add_best(self) -> bool:
+        if not len((adds := self._adds()).units):
+            return False
+        self._step(NO_MOVES, adds, 1 + self._best(adds, 1))
         return True
 
     # Making it
@@ -205,14 +209,8 @@ class Walk:
     def _remember(self) -> None:
         state = self.state
         held = self.best.get(state.rank)
-        if held is None or state.rss < held.rss * (1 - TIE):
-            if state.rank <= self.cap:
-                self.best[state.rank] = state.fit()
-            self._lower_records(state.rank, state.rss)
-
-    def _lower_records(self, size: int, rss: float) -> None:
-        larger = self._to_beat[size : self.cap + 1]
-        np.minimum(larger, max(rss, self._floor) * (1 - 1e3 * TIE), out=larger)
+        if state.rank <= self.cap and (held is None or state.rss < held.rss * (1 - TIE)):
+            self.best[state.rank] = state.fit()
 
     def _write(self, drops: Moves, adds: Moves, move: int) -> None:
         if self.log is None:
