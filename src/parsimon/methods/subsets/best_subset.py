@@ -1,0 +1,259 @@
+"""Best subset selection: the model of each size with the lowest RSS, by branch and bound.
+
+The bound from above is Furnival and Wilson's (1974); docs/best-subset.md derives the others.
+"""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from parsimon.arrays import Floats, Integers, Mask
+from parsimon.criteria import CRITERIA, LIKELIHOOD_CRITERIA
+from parsimon.errors import OptionError
+from parsimon.families import GAUSSIAN
+from parsimon.methods.base import check_count, check_flag, check_number
+from parsimon.methods.subsets.base import SubsetMethod, is_wide, points_for
+from parsimon.methods.subsets.candidates import Candidates
+from parsimon.methods.subsets.heuristics import POOL, stepwise_models, swapped_models
+from parsimon.methods.subsets.proof import TRIAL, Ceiling, Proof
+from parsimon.methods.subsets.tree import WORK_PER_SECOND, Tree
+from parsimon.path import Grid, Path
+from parsimon.problem import Problem
+from parsimon.problem.least_squares import root_of
+from parsimon.run import Run
+from parsimon.selection.choice import choose
+
+FIRST_CAP = 100
+"""With more than `POOL` columns, a path is no longer than this unless the criterion wants more."""
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class BestSubsetMethod(SubsetMethod):
+    full_path: bool = True
+    n_best: int = 1
+    time_limit: float = 60.0
+
+    name = "best-subset"
+    title = "Best subset"
+
+    def default_rule(self, problem: Problem) -> str:
+        return "ebic" if is_wide(problem) else "bic"
+
+    def takes_sparse(self) -> bool:
+        return True
+
+    def check(self) -> None:
+        super().check()
+        check_flag("full_path", self.full_path)
+        check_count("n_best", "None" if self.n_best is None else self.n_best, 1)
+        check_number("time_limit", "None" if self.time_limit is None else self.time_limit, 0)
+        if self.distribution() is not GAUSSIAN:
+            raise OptionError(
+                f"Best subset is not available for family={self.family!r}. Use stepwise selection."
+            )
+        if self.size is not None and self.max_size is not None and self.size > self.max_size:
+            raise OptionError(f"size={self.size} exceeds max_size={self.max_size}. Give only one.")
+
+    def solve(self, problem: Problem, grid: Grid | None, run: Run) -> Path:
+        rule = self.rule(problem) if grid is None else None
+        criterion = rule if rule in CRITERIA and self.size is None else None
+        if criterion is not None:
+            problem.criteria.require(criterion)
+        tree, exact = self._seeded_tree(self._candidates(problem, grid, run), criterion, run)
+        proof = Proof(tree, run, self.time_limit)
+        winner = self._winner(tree, criterion) if grid is None else None
+        only_winner = winner is not None and not self.full_path and rule in (*CRITERIA, None)
+        ceiling = winner if winner and only_winner else lambda: np.full(len(proof.bound), np.inf)
+        self._search(proof, exact, ceiling, winner, run)
+
+        bound, rss = proof.lower_bounds(), tree.book.rss
+        shown = np.isfinite(rss) & (rss <= ceiling()[:, None])
+        shown[tree.candidates.smallest, 0] = True
+        path = self._path(tree, shown, bound, grid)
+        if only_winner:
+            path.criteria = problem.criteria
+            path.chosen = choose(path, rule, self.pinned())
+        path.notes += self._notes(proof, bound, ceiling, winner, run)
+        return path
+
+    # What to search
+
+    def _candidates(self, problem: Problem, grid: Grid | None, run: Run) -> Candidates:
+        layout, keep = self.units(problem), self.find_units(problem, self.keep, "keep")
+        kept = layout.columns_of(keep)
+        smallest = root_of(problem, kept).rank if len(kept) else 0
+        asked = self.size if self.max_size is None else self.max_size
+        if asked is not None and smallest > asked and not run.in_fold:
+            option = "size" if self.max_size is None else "max_size"
+            raise OptionError(
+                f"keep holds {smallest} columns, more than {option}={asked}. Raise it."
+            )
+        if grid is not None:
+            asked = int(grid["size"].max())
+        if asked is None:  # Fan and Lv's (2008) bound: far past it, criteria reward fitting noise.
+            asked = int(problem.n / math.log(max(problem.n, 3))) if is_wide(problem) else problem.p
+        return Candidates(
+            problem, layout, keep, smallest, max(min(asked, _most(problem)), smallest)
+        )
+
+    def _seeded_tree(
+        self, candidates: Candidates, criterion: str | None, run: Run
+    ) -> tuple[Tree, bool]:
+        """A tree with good models in it, and whether it has every column that a proof needs."""
+        problem = candidates.problem
+        if problem.p <= POOL:
+            models, rss = swapped_models(candidates, run)
+            models = models[np.isfinite(rss)]
+        elif self.size is None and self.max_size is None and not run.in_fold:
+            candidates, models = _far_enough(candidates, criterion or "bic", run)
+        else:
+            models = _good_models(candidates, run)
+        exact = problem.p <= POOL or self._pairs_in_reach(candidates, run)
+        if not exact and candidates.largest and not candidates.linked.any():
+            # The best single columns are known without a search.
+            singles = np.tile(candidates.kept, (min(self.n_best, problem.p), 1))
+            singles[np.arange(len(singles)), _leaders(problem, len(singles))] = True
+            models = np.vstack([models, singles])
+        wanted = candidates.varying if exact else models.any(axis=0) & candidates.varying
+        tree = Tree(candidates, wanted.nonzero()[0], self.n_best)
+        tree.offer(models)
+        return tree, exact
+
+    def _pairs_in_reach(self, candidates: Candidates, run: Run) -> bool:
+        """Whether trying every pair of columns, the least that a proof takes, is worth starting."""
+        problem, depth = candidates.problem, candidates.largest - candidates.smallest
+        work = problem.p ** min(depth, 2) * (problem.p if problem.tall else problem.n) / 4
+        share = TRIAL if depth > 2 else 1
+        return work <= share * run.share * self.time_limit * WORK_PER_SECOND
+
+    def _winner(self, tree: Tree, criterion: str | None) -> Ceiling | None:
+        """The RSS that a model of each size needs to be chosen, or to be a runner-up."""
+        sizes = np.arange(len(tree.book.rss))
+        if self.size is not None:
+            return lambda: np.where(sizes == self.size, np.inf, -np.inf)
+        if criterion is None or not tree.worth:
+            return None
+        return lambda: _rival_rss(tree, criterion, 1 if self.full_path else self.n_best)
+
+    def _search(
+        self, proof: Proof, exact: bool, ceiling: Ceiling, winner: Ceiling | None, run: Run
+    ) -> None:
+        tree = proof.tree
+        candidates, linked = tree.candidates, tree.candidates.linked.any()
+        if self.n_best > 1:
+            proof.add_neighbours()
+        if not exact:
+            if not (linked or candidates.keep):
+                proof.bound[1:2] = np.inf
+        elif not proof.begin(ceiling):
+            missing = np.isinf(tree.book.rss[candidates.smallest :, 0]).any()
+            if candidates.problem.p <= POOL and (linked or missing):
+                tree.offer(stepwise_models(candidates, run))
+            proof.complete(ceiling, winner)
+
+    # What to report
+
+    def _path(self, tree: Tree, shown: Mask, bound: Floats, grid: Grid | None) -> Path:
+        sizes, ranks = shown.nonzero()
+        if grid is not None:
+            last = points_for(sizes, grid["size"])
+            last = np.searchsorted(sizes, sizes[last], side="right") - 1
+            sizes, ranks = sizes[last], np.minimum(grid.get("rank", 1) - 1, ranks[last])
+        own: Grid = {"size": sizes} | ({"rank": ranks + 1} if self.n_best > 1 else {})
+        path = tree.to_path(own, sizes, ranks)
+        proven = tree.book.rss[sizes, ranks] <= bound[sizes]
+        path.measures["proven"] = proven
+        path.measures["bound"] = np.where(proven, path.rss, bound[sizes] * tree.worth)
+        return path
+
+    def _notes(
+        self, proof: Proof, bound: Floats, ceiling: Ceiling, winner: Ceiling | None, run: Run
+    ) -> list[str]:
+        tree, notes = proof.tree, []
+        candidates, worst = tree.candidates, tree.book.rss[:, -1]
+        by_default = self.size is None and self.max_size is None and not run.in_fold
+        if by_default and candidates.largest < _most(candidates.problem):
+            notes.append(
+                f"With so many columns, the search was limited to models of {candidates.largest:,} "
+                "or fewer. Set max_size to go further."
+            )
+        unproven = (bound < np.minimum(ceiling(), worst)).nonzero()[0]
+        if not len(unproven):
+            return notes
+        way_out = "Raise time_limit, or lower max_size."
+        if run.in_fold:
+            return [f"some models are the best found, but are not proven best. {way_out}"]
+        verdict = ""
+        if winner is not None:
+            sure = (bound >= np.minimum(winner(), worst)).all()
+            claim = "best of its size" if self.size is not None else "winner by the criterion"
+            verdict = f" The chosen model is {'' if sure else 'not '}proven to be the {claim}."
+        notes.append(
+            f"A proof was out of reach within time_limit={self.time_limit:g} seconds for "
+            f"{_ranges(unproven)}, where the best models found stand in.{verdict} {way_out}"
+        )
+        return notes
+
+
+def _most(problem: Problem) -> int:
+    """The largest size that there is, if a model must keep a residual degree of freedom."""
+    rank = problem.root.rank if problem.tall else problem.criteria.candidates
+    return max(min(rank, problem.n - problem.intercept - 1), 0)
+
+
+def _leaders(problem: Problem, count: int) -> Integers:
+    return np.argsort(-np.abs(problem.xy).round(13), kind="stable")[:count]
+
+
+def _good_models(candidates: Candidates, run: Run) -> Mask:
+    """Swaps are quicker and better, but know nothing of terms and stop short of near dependence."""
+    if candidates.linked.any():
+        return stepwise_models(candidates, run)
+    models, rss = swapped_models(candidates, run)
+    found = np.isfinite(rss)
+    if found[candidates.smallest :].all():
+        return models[found]
+    return np.vstack([models[found], stepwise_models(candidates, run)])
+
+
+def _far_enough(candidates: Candidates, criterion: str, run: Run) -> tuple[Candidates, Mask]:
+    """Double the largest size until the criterion's choice is well short of it."""
+    problem, extra = candidates.problem, FIRST_CAP
+    while True:
+        fewer = replace(candidates, largest=min(candidates.smallest + extra, candidates.largest))
+        models = _good_models(fewer, run)
+        if fewer.largest == candidates.largest:
+            return fewer, models
+        tree = Tree(fewer, models.any(axis=0).nonzero()[0], 1)
+        tree.offer(models)
+        sizes = np.arange(fewer.largest + 1)
+        losses = problem.criteria.loss(criterion, tree.book.rss[:, 0] * tree.worth, sizes)
+        if not tree.worth or losses.argmin() - fewer.smallest < 0.75 * extra:
+            return fewer, models
+        extra *= 2
+
+
+def _rival_rss(tree: Tree, criterion: str, count: int) -> Floats:
+    """For each size, the RSS at which a model ties with the `count`-th best by the criterion."""
+    criteria, rss = tree.candidates.problem.criteria, tree.book.rss
+    # Every criterion is a straight line in the RSS or in its logarithm, so two points invert it.
+    probes = np.broadcast_to(np.array([1.0, 2.0]) * (criteria.tss / tree.worth), (len(rss), 2))
+    with np.errstate(invalid="ignore", over="ignore"):
+        losses = criteria.loss(
+            criterion, np.hstack([probes, rss]) * tree.worth, np.arange(len(rss))[:, None]
+        )
+        found = np.sort(losses[:, 2:], axis=None)
+        share = (found[count - 1] - losses[:, 0]) / (losses[:, 1] - losses[:, 0])
+        if criterion in LIKELIHOOD_CRITERIA and criteria.saturated is None:
+            rival = probes[:, 0] * 2**share * (1 + 1e-9)
+        else:
+            rival = probes[:, 0] * (1 + share + 1e-12)
+    return np.where(np.isnan(rival), -np.inf, rival)
+
+
+def _ranges(sizes: Integers) -> str:
+    """'size 4' or 'sizes 4 to 9, 12'."""
+    runs = np.split(sizes, (np.diff(sizes) > 1).nonzero()[0] + 1)
+    shown = ", ".join(f"{run[0]} to {run[-1]}" if len(run) > 1 else f"{run[0]}" for run in runs)
+    return f"size{'s' if len(sizes) > 1 else ''} {shown}"

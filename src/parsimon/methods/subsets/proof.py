@@ -1,0 +1,143 @@
+"""Which sizes to search, in what order and for how long, and what has been proven of each."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+
+from parsimon.arrays import Floats, Mask
+from parsimon.kernels.subset_book import IN, OUT, TIED
+from parsimon.kernels.subset_nodes import SLACK
+from parsimon.methods.subsets.tree import SHORTEST_SLICE, WIDEST, WORK_PER_SECOND, Nodes, Tree
+from parsimon.run import Run
+
+TRIAL = 1 / 200
+"""The share of the time that one trial of the search's difficulty may take."""
+HOPE = 30
+"""Forecasts run high, so a proof is out of reach only at so many times the work that is left."""
+
+Ceiling = Callable[[], Floats]
+"""For each size, the RSS above which a model does not matter, given the best models so far."""
+
+kernels_ready = cache(time.monotonic)
+"""When the first search of the process ended its first slice, and so had been compiled."""
+
+
+class Proof:
+    """Below `bound[size]`, the tree's book holds every model that belongs in it."""
+
+    def __init__(self, tree: Tree, run: Run, time_limit: float) -> None:
+        self.tree, self._run, self._time_limit = tree, run, time_limit
+        candidates = tree.candidates
+        self.bound = np.where(candidates.possible_sizes(), 0.0, np.inf)
+        self.bound[candidates.smallest] = np.inf
+        self._deadline = math.inf
+
+    def open_sizes(self, ceiling: Floats | float) -> Mask:
+        return self.bound * TIED < np.minimum(ceiling, self.tree.book.rss[:, -1])
+
+    def begin(self, ceiling: Ceiling) -> bool:
+        """One slice of work, before the clock starts. Returns whether that was enough."""
+        self._attempt(self.open_sizes(ceiling()), ceiling, SHORTEST_SLICE)
+        compiling = max(kernels_ready() - self._run.started, 0.0)
+        self._deadline = self._run.deadline(self._time_limit + compiling)
+        return not self.open_sizes(ceiling()).any()
+
+    def add_neighbours(self) -> None:
+        """Fill the lower ranks from the models a column or a term away from the best ones."""
+        book = self.tree.book
+        sizes = np.isfinite(book.rss[:, 0]).nonzero()[0]
+        inside = book.members[sizes, 0] == IN
+        grown, shrunk = np.where(inside, IN, book.start), np.where(inside, book.start, OUT)
+        status = np.concatenate([grown[:-1], shrunk[1:]]).astype(np.int8)
+        spans = np.concatenate([sizes[1:], sizes[:-1]]).repeat(2).reshape(-1, 2)
+        book.limit[:] = book.rss[:, -1]
+        self._search(Nodes(status, spans, np.zeros(len(spans))), WORK_PER_SECOND / 4, alone=True)
+
+    def complete(self, ceiling: Ceiling, winner: Ceiling | None) -> None:
+        """Prove all that is in reach under the `ceiling`, starting with the `winner`."""
+        left = self._attempt(self.open_sizes(ceiling()), ceiling, self._trial())[0]
+        if winner is not None and winner is not ceiling and self.open_sizes(ceiling()).any():
+            self.complete(winner, None)
+        if self._in_reach(ceiling):
+            self._attempt(self.open_sizes(ceiling()), ceiling, math.inf, left)
+
+    def _in_reach(self, ceiling: Ceiling) -> bool:
+        """Prove the easy sizes at both ends, and judge from their cost what the others would take."""
+        candidates = self.tree.candidates
+        forecast = self._close_in(ceiling, 1)
+        if len(self.tree.columns) <= WIDEST and candidates.problem.tall:
+            forecast = np.minimum(forecast, self._close_in(ceiling, -1))
+        remaining = forecast[self.open_sizes(ceiling())]
+        hope = HOPE if len(remaining) > 2 else 1
+        return len(remaining) > 0 and remaining.max() <= math.log(hope * self._work_left() + 1)
+
+    def _close_in(self, ceiling: Ceiling, direction: int) -> Floats:
+        """Prove sizes from one end for one trial. Returns the logarithm of each size's cost."""
+        allowance, count = self._trial(), 1
+        edges, costs = [], [0.0]
+        while len(sizes := self.open_sizes(ceiling()).nonzero()[0][::direction][:count]):
+            wanted = np.zeros(len(self.bound), np.bool_)
+            wanted[sizes] = True
+            left, work = self._attempt(wanted, ceiling, allowance - costs[-1])
+            if len(left.bounds):
+                break
+            count = count + 1 if work < costs[-1] / 2 else max(count - 1, 1)
+            edges.append(sizes[-1])
+            costs.append(costs[-1] + work + 1)
+        everything = np.arange(len(self.bound))
+        if not len(sizes):
+            return np.zeros(len(everything))
+        growth = math.log(len(self.tree.columns))
+        if len(edges) > 1:
+            growth = math.log(costs[-1] / costs[-2]) / abs(edges[-1] - edges[-2])
+        if edges:
+            growth = max(growth, math.log(allowance / costs[-1]) / abs(sizes[-1] - edges[-1]))
+        first = max(math.log(allowance), math.log(costs[-1] + 1) + growth * len(sizes))
+        return first + growth * direction * (everything - sizes[-1])
+
+    def _trial(self) -> float:
+        return max(TRIAL * min(self._work_left(), 1e13), SHORTEST_SLICE)
+
+    def _work_left(self) -> float:
+        return max(self._deadline - time.monotonic(), 0.0) * WORK_PER_SECOND * self._run.jobs
+
+    def _attempt(
+        self, wanted: Mask, ceiling: Ceiling, budget: float, nodes: Nodes | None = None
+    ) -> tuple[Nodes, float]:
+        """Search the `wanted` sizes, from the root or from the nodes that an attempt left."""
+        book, sizes, most = self.tree.book, wanted.nonzero()[0], ceiling()
+        if nodes is None:
+            span = sizes[[0, -1]] if len(sizes) else np.array([1, 0])
+            nodes = Nodes(book.start[None], span[None], np.zeros(1))
+        if time.monotonic() >= self._deadline:
+            return nodes, 0.0
+        book.limit[:] = np.where(wanted, np.minimum(most, book.rss[:, -1]) * TIED, -np.inf)
+        nodes, work = self._search(nodes, budget)
+        reached, everything = np.minimum(most, book.rss[:, -1]), np.arange(len(wanted))
+        if len(nodes.bounds):
+            waits = (nodes.spans[:, :1] <= everything) & (everything <= nodes.spans[:, 1:])
+            lowest = np.where(waits, nodes.bounds[:, None] * (1 - SLACK), np.inf).min(axis=0)
+            reached = np.minimum(reached, lowest)
+        np.maximum(self.bound, reached, out=self.bound, where=wanted)
+        return nodes, work
+
+    def _search(self, nodes: Nodes, budget: float, alone: bool = False) -> tuple[Nodes, float]:
+        models = np.isfinite(self.tree.book.rss[:, 0])
+        done = np.count_nonzero(models & ~self.open_sizes(np.inf))
+        status = f"Best subset: {done} of {np.count_nonzero(models)} sizes proven"
+        run = replace(self._run, jobs=1) if alone else self._run
+        return self.tree.search(nodes, budget, math.inf if alone else self._deadline, run, status)
+
+    def lower_bounds(self) -> Floats:
+        """For each size, an RSS that no model outside the book is below."""
+        book, candidates = self.tree.book, self.tree.candidates
+        bound = np.maximum(self.bound, max(book.floor, self.tree.least * (1 - SLACK)))
+        if not candidates.linked.any():  # A column can always be added, at no loss of fit.
+            lowest = np.minimum(bound, book.rss[:, 0])
+            lowest[np.isinf(lowest)] = 0
+            bound = np.maximum(bound, np.maximum.accumulate(lowest[::-1])[::-1])
+        return bound * TIED
