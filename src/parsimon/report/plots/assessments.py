@@ -4,6 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
+from parsimon.arrays import Floats
 from parsimon.assess.results import Comparison, Stability
 from parsimon.report.plots.canvas import BLUE, GREY, INK, PALE, RED, plain_ticks, styled
 from parsimon.report.plots.labels import describe, legend, name_rows, rows_that_fit, write
@@ -29,9 +30,10 @@ def plot_comparison(result: Comparison, *, ax: Axes | None = None) -> Axes:
         for rows, name, colour, marker in groups
         if rows.any()
     ]
+    _cut_scale(ax, error, spread, result.standings[0].error)
     ax.axvline(error[0], color=PALE, lw=1, zorder=0)
     for row, standing in enumerate(ran):
-        value = ax.text(1.02, row, "", transform=ax.get_yaxis_transform(), va="center")
+        value = ax.text(1.03, row, "", transform=ax.get_yaxis_transform(), va="center")
         write(value, number(standing.error))
     name_rows(ax, [standing.method for standing in ran])
     ax.grid(axis="y", color=PALE, lw=0.4, ls=":")
@@ -40,6 +42,14 @@ def plot_comparison(result: Comparison, *, ax: Axes | None = None) -> Axes:
     describe(ax, f"Error by {result.design}", measure)
     legend(ax, handles)
     return ax
+
+
+def _cut_scale(ax: Axes, error: Floats, spread: Floats, null: float) -> None:
+    """A method far worse than the null model gets an arrow, so that it does not crush the rest."""
+    if (wild := error > 2 * null).any() and null > 0:
+        edge = 2.1 * null
+        ax.set_xlim(max(np.nanmin((error - np.nan_to_num(spread))[~wild]) - 0.05 * null, 0), edge)
+        ax.plot(np.full(wild.sum(), edge), np.flatnonzero(wild), ">", color=GREY, clip_on=False)
 
 
 def plot_stability(result: Stability, *, ax: Axes | None = None) -> Axes:

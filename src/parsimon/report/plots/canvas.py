@@ -63,7 +63,7 @@ def plain_ticks(*axes: Any) -> None:
     """Whole values at each tick, with no offset or power of ten set apart in a corner."""
     for axis in axes:
         if axis.get_scale() == "linear" and axis.axis_name == "x":
-            axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
+            axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 2.5, 5, 10]))
         axis.set_major_formatter(FuncFormatter(partial(_tick, axis)))
 
 

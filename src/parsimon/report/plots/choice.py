@@ -75,6 +75,7 @@ def draw_validation(ax: Axes, model: Model) -> str:
     label = (
         measure[0].upper() + measure[1:] + ("" if spread is None else " \N{PLUS-MINUS SIGN} 1 SE")
     )
+    label += " (log scale)" * (ax.get_yscale() == "log")
     x_label = tuning.set_tuning_axis(ax, path, np.concatenate([points, *others.values()]))
     describe(ax, f"{model.title}: {_design(model)}", x_label, label)
     legend(ax, keys)
@@ -123,7 +124,7 @@ def draw_criteria(ax: Axes, model: Model) -> str:
     x_label = tuning.set_tuning_axis(ax, path, points)
     height, findings = 1 / len(names), []
     for place, name in enumerate(names):
-        box = (0, 1 - (place + 1) * height, 1, 0.92 * height)
+        box = (0, 1 - (place + 1) * height, 1, 0.9 * height)
         best = choose(path, name, fixed)
         findings.append(f"{_CRITERIA[name]} is best with {tuning.point_text(path, best)}")
         _criterion_panel(ax.inset_axes(box, sharex=ax), model, name, points, best)
@@ -147,12 +148,12 @@ def _criterion_panel(panel: Axes, model: Model, name: str, points: Integers, bes
     reach = min(excess.max(), 4 * np.median(excess)) if len(excess) else 0
     reach = max(reach, np.nan_to_num(sign * (values[model.point] - values[best])))
     if reach:
-        panel.set_ylim(sorted(values[best] + sign * reach * np.array([-0.12, 1.12])))
+        panel.set_ylim(*sorted(values[best] + sign * reach * np.array([-0.12, 1.12])))
     panel.set_facecolor("none")
     panel.spines[["top", "right"]].set_visible(False)
-    panel.spines["bottom"].set_color(PALE if panel.get_position().y0 else INK)
+    panel.spines["bottom"].set(color=GREY, lw=0.6)
     panel.tick_params(labelsize=FONT_SIZE - 1, bottom=False, labelbottom=False, which="both")
-    panel.yaxis.set_major_locator(MaxNLocator(3))
+    panel.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
     plain_ticks(panel.yaxis)
     where = tuning.point_text(path, best).replace(", ", "\n")
     note = panel.text(1.02, 0.5, "", transform=panel.transAxes, va="center")

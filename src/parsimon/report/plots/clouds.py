@@ -5,13 +5,22 @@ from itertools import cycle
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import LogNorm
+from matplotlib.colors import LinearSegmentedColormap, LogNorm
 
 from parsimon.arrays import Floats, Integers
-from parsimon.report.plots.canvas import COLOURS, FONT_SIZE, INK, MARKERS, log_ticks, plain_ticks
+from parsimon.report.plots.canvas import (
+    BLUE,
+    COLOURS,
+    FONT_SIZE,
+    INK,
+    MARKERS,
+    log_ticks,
+    plain_ticks,
+)
 from parsimon.report.plots.labels import legend, write
 
 MOST_POINTS = 5000
+_DENSITY = LinearSegmentedColormap.from_list("density", ["#B5D5EA", BLUE, "#00263D"])
 
 
 def draw_cloud(ax: Axes, x: Floats, y: Floats, responses: Sequence[str] = ()) -> None:
@@ -23,15 +32,15 @@ def draw_cloud(ax: Axes, x: Floats, y: Floats, responses: Sequence[str] = ()) ->
         return
     size, alpha = (20, 0.7) if x.size <= 500 else (9, 0.4)
     clouds = [
-        ax.scatter(*pair, s=size, c=colour, marker=marker, alpha=alpha, lw=0, rasterized=size < 20)
-        for *pair, colour, marker in zip(x.T, y.T, cycle(COLOURS), cycle(MARKERS))
+        ax.scatter(a, b, s=size, c=colour, marker=marker, alpha=alpha, lw=0, rasterized=size < 20)
+        for a, b, colour, marker in zip(x.T, y.T, cycle(COLOURS), cycle(MARKERS))
     ]
     if 1 < len(responses) <= len(COLOURS):
         legend(ax, clouds, responses)
 
 
 def _draw_counts(ax: Axes, x: Floats, y: Floats) -> None:
-    cells = ax.hexbin(x, y, gridsize=60, mincnt=1, cmap="viridis", lw=0.2, rasterized=True)
+    cells = ax.hexbin(x, y, gridsize=45, mincnt=1, cmap=_DENSITY, lw=0.2, rasterized=True)
     most = max(float(np.max(cells.get_array())), 10)  # type: ignore[arg-type]
     cells.set_norm(LogNorm(1, most))
     bar = ax.figure.colorbar(cells, cax=ax.inset_axes((1.03, 0.15, 0.025, 0.7)))
@@ -57,5 +66,6 @@ def name_extremes(ax: Axes, x: Floats, y: Floats, extremity: Floats, rows: Integ
             ha="left" if right else "right",
             va="center",
             color=INK,
+            bbox={"color": "white", "alpha": 0.7, "pad": 0.5, "lw": 0},
         )
         write(note, f"row {rows[row] + 1:,}", FONT_SIZE - 1)

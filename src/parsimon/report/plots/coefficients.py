@@ -23,7 +23,10 @@ from parsimon.report.plots.labels import (
     rows_that_fit,
 )
 
-MOST_NAMED = 10
+MOST_NAMED = 12
+BLOWN_UP = 10
+MOST_IN_LINE = 1000
+"""Past this many columns, a line through them all is a solid block."""
 MOST_LINES = 1000
 """More grey lines than this add ink, and nothing else."""
 _SCALES = {"binomial": "log odds", "poisson": "log rate"}
@@ -80,7 +83,11 @@ def draw_profile(ax: Axes, model: Model) -> str:
     effects, columns = model.standardized_coef, model.columns
     if len(columns) > model.path.width / 2:
         responses = model.encoding.response_names
-        lines = [ax.plot(e, c=c, lw=1)[0] for e, c in zip(effects, cycle(COLOURS))]
+        dots = len(columns) > MOST_IN_LINE
+        lines = [
+            ax.plot(effect, "." if dots else "-", c=colour, lw=1, ms=2, rasterized=dots)[0]
+            for effect, colour in zip(effects, cycle(COLOURS))
+        ]
     else:
         responses, lines = (), []
         ax.vlines(columns, 0, effects[0, columns], color=BLUE, lw=1)
@@ -100,32 +107,56 @@ def along_columns(ax: Axes, model: Model, title: str, label: str) -> None:
 
 
 def draw_path(ax: Axes, model: Model) -> str:
-    _, points = tuning.chosen_curve(model)
+    x, points = tuning.positions(model.path), _readable_part(model)
     label = tuning.set_tuning_axis(ax, model.path, points, margin=0)
-    x = tuning.positions(model.path)
-    return _draw_lines(ax, model, x[points], x[model.point], label)
+    return _draw_lines(ax, model, points, x, label)
 
 
 def draw_norm(ax: Axes, model: Model) -> str:
-    path, (_, points) = model.path, tuning.chosen_curve(model)
+    path = model.path
     norms = (np.abs(path.values) @ path.details["deviation"][path.support]).sum(axis=1)
     ax.margins(x=0)
     plain_ticks(ax.xaxis)
     label = "L1 norm of the standardized coefficients"
-    return _draw_lines(ax, model, norms[points], norms[model.point], label)
+    return _draw_lines(ax, model, _readable_part(model), norms, label)
 
 
-def _draw_lines(ax: Axes, model: Model, x: Floats, chosen: float, x_label: str) -> str:
+def _readable_part(model: Model) -> Integers:
+    """The chosen curve, less a flat start and an end that would make the chosen model look zero.
+
+    Ridge begins with decades of next to nothing, and collinear columns end in huge coefficients.
+    """
+    path, (_, points) = model.path, tuning.chosen_curve(model)
+    peaks = (np.abs(path.values) * path.details["deviation"][path.support]).max(axis=(1, 2))
+    usual = max(peaks[model.point], np.sqrt(model.criteria.tss / model.criteria.n))
+    wild = (peaks[points] > BLOWN_UP * usual) & (points > model.point)
+    points = points[: max(wild.argmax(), 2)] if wild.any() else points
+    moving = (peaks[points] > 0.003 * peaks[points].max()) | (points >= model.point)
+    return points[max(moving.argmax() - 1, 0) :] if model.method == "ridge" else points
+
+
+def _thinned(peaks: Floats) -> Integers:
+    """The largest, which can be told apart, and an even sample of the crowd behind them."""
+    order, half = largest(peaks, len(peaks)), MOST_LINES // 2
+    if len(order) <= MOST_LINES:
+        return order
+    return np.append(order[:half], order[np.linspace(half, len(order) - 1, half).astype(int)])
+
+
+def _draw_lines(ax: Axes, model: Model, points: Integers, places: Floats, x_label: str) -> str:
     """The columns that matter most in the chosen model are named; the rest are grey."""
-    path, (curve, points) = model.path, tuning.chosen_curve(model)
+    path, x, (curve, whole) = model.path, places[points], tuning.chosen_curve(model)
     deviation = path.details["deviation"][path.support]
     lines = (path.values[points] * deviation).reshape(len(points), -1).T
     peaks = np.abs(lines).max(axis=1)
     order = np.lexsort((-peaks, -np.abs(path.values[model.point] * deviation).ravel()))
     order = order[peaks[order] > 0]
-    named = order[: min(MOST_NAMED, rows_that_fit(ax) * 2 // 3)]
-    rest = order[len(named) :]
-    grey = lines[rest[largest(peaks[rest], MOST_LINES)]]
+    count = min(MOST_NAMED, rows_that_fit(ax) * 2 // 3)
+    # A line that towers over the others needs a name too, even if the chosen model lacks it.
+    first = [*order[: count * 3 // 4], *order[largest(peaks[order], count // 4)], *order[:count]]
+    named = np.array([*dict.fromkeys(first)][:count], dtype=np.int64)
+    rest = np.setdiff1d(order, named)
+    grey = lines[rest[_thinned(peaks[rest])]]
     segments = np.stack(np.broadcast_arrays(x, grey), axis=-1)
     ax.add_collection(
         LineCollection(list(segments), colors=PALE, lw=0.6, rasterized=len(grey) > 50)
@@ -137,7 +168,7 @@ def _draw_lines(ax: Axes, model: Model, x: Floats, chosen: float, x_label: str) 
     for line, colour, name in zip(lines[by_end], colours, names, strict=True):
         ax.plot(x, line, color=colour, lw=1.4, label=name)
     ax.axhline(0, color=GREY, lw=0.8, zorder=1)
-    keys = [tuning.mark_chosen(ax, model, chosen)]
+    keys = [tuning.mark_chosen(ax, model, places[model.point])]
     if len(rest):
         word = "other" if len(grey) == len(rest) else f"of {len(rest):,} other"
         keys += ax.plot([], [], color=PALE, label=counted(len(grey), word))
@@ -145,6 +176,7 @@ def _draw_lines(ax: Axes, model: Model, x: Floats, chosen: float, x_label: str) 
     label_ends(ax, x[-1], lines[by_end, -1], names, colours)
     plain_ticks(ax.yaxis)
     title = f"{model.title}: coefficient paths" + (f" at {curve}" if curve else "")
+    title += ", until they blow up" * int(points[-1] < whole[-1])
     describe(ax, title, x_label, "Standardized coefficient")
     legend(ax, keys)
     return (

@@ -23,13 +23,11 @@ from parsimon.report.plots.canvas import (
 )
 from parsimon.report.plots.choice import MOST_MARKERS
 from parsimon.report.plots.clouds import draw_cloud, name_extremes
-from parsimon.report.plots.coefficients import along_columns, largest
+from parsimon.report.plots.coefficients import MOST_IN_LINE, along_columns, largest
 from parsimon.report.plots.labels import describe, legend, name_rows, rows_that_fit
 from parsimon.report.plots.rows import complete_rows
 
 MOST_LOADINGS = 3
-MOST_IN_PROFILE = 1000
-"""Past this many columns, a line through them all is a solid block, and the largest are shown."""
 
 
 def draw_variance(ax: Axes, model: Model) -> str:
@@ -56,7 +54,7 @@ def _component_names(latent: Latent) -> list[str]:
 
 
 def _is_profile(ax: Axes, model: Model) -> bool:
-    return 3 * rows_that_fit(ax) < model.path.width <= MOST_IN_PROFILE
+    return 3 * rows_that_fit(ax) < model.path.width <= MOST_IN_LINE
 
 
 def _name_largest(ax: Axes, model: Model, sizes: Floats, what: str) -> tuple[Any, Sequence[str]]:

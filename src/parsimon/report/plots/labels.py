@@ -1,6 +1,5 @@
 """Text on plots. Users' names are drawn as they are written, and never as mathematics."""
 
-import math
 import textwrap
 from collections.abc import Sequence
 from functools import cache
@@ -69,7 +68,10 @@ def describe(ax: Axes, title: str, x: str = "", y: str = "") -> None:
     width, height = room(ax)
     write(ax.xaxis.label, _wrapped(x, 0.8 * width))
     write(ax.yaxis.label, _wrapped(y, height))
-    write(ax.set_title(""), _wrapped(title, 0.75 * width), FONT_SIZE + 1.5)
+    heading = _wrapped(title, 0.8 * width)
+    if "\n" in heading:  # The method, then what is shown of it.
+        heading = "\n".join(_wrapped(part, 0.8 * width) for part in title.split(": ", 1))
+    write(ax.set_title(""), heading, FONT_SIZE + 1.5)
 
 
 def _wrapped(text: str, points: float) -> str:
@@ -104,8 +106,7 @@ def legend(ax: Axes, handles: Sequence[Any], names: Sequence[str] = ()) -> None:
     names = short_names(ax, names or [handle.get_label() for handle in handles], 0.9)
     if not names:
         return
-    columns = max(int(room(ax)[0] / (LETTER * max(map(len, names)) + 36)), 1)
-    lines = math.ceil(len(names) / columns)
+    columns = max(n for n in range(1, len(names) + 1) if n == 1 or _fits(ax, names, n))
     drop = 24 + LINE * (1 + ax.get_xlabel().count("\n"))
     below = ax.transAxes + ScaledTranslation(0, -drop / 72, ax.figure.dpi_scale_trans)
     # Matplotlib drops labels that start with an underscore, so names are written afterwards.
@@ -115,14 +116,21 @@ def legend(ax: Axes, handles: Sequence[Any], names: Sequence[str] = ()) -> None:
         loc="upper center",
         bbox_to_anchor=(0.5, 0),
         bbox_transform=below,
-        ncols=math.ceil(len(names) / lines),
+        ncols=columns,
         frameon=False,
         fontsize=FONT_SIZE,
         borderaxespad=0,
         columnspacing=1.2,
+        handlelength=1.6,
+        handletextpad=0.5,
     )
     for artist, name in zip(key.get_texts(), names, strict=True):
         write(artist, name)
+
+
+def _fits(ax: Axes, names: Sequence[str], columns: int) -> bool:
+    lengths = np.array_split([len(name) for name in names], columns)
+    return sum(LETTER * part.max() + 30 for part in lengths) <= 1.08 * room(ax)[0]
 
 
 def label_ends(

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.patheffects import withStroke
 from scipy.special import ndtri
 
 from parsimon.arrays import Floats, Integers
@@ -83,6 +84,7 @@ def _bins(x: Floats, y: Floats, count: int) -> tuple[Floats, Floats, Integers]:
 def _trend(ax: Axes, x: Floats, y: Floats) -> None:
     if x.shape[1] == 1 and len(x) >= 60:
         (line,) = ax.plot(*_bins(x, y, min(int(len(x) ** (1 / 3)), 30))[:2], color=RED, lw=1.6)
+        line.set_path_effects([withStroke(linewidth=3.2, foreground="white")])
         legend(ax, [line], ["Mean of neighbouring rows"])
 
 
