@@ -1,5 +1,6 @@
 """From data to a model: encode, solve the path, score it, choose a point."""
 
+import copy
 import time
 from dataclasses import replace
 from typing import Any
@@ -19,16 +20,23 @@ from parsimon.path import Grid, Path
 from parsimon.problem import Problem
 from parsimon.run import Run, running
 from parsimon.selection.choice import VALIDATED, choose
+from parsimon.selection.folds import fold_column
 from parsimon.selection.samples import Sample, Splits
 from parsimon.selection.validation import Validation, cross_validate
+from parsimon.streaming import is_stream
 
 QUICK_SECONDS = 0.002
 """Solves quicker than this mostly hold the interpreter's lock, so threads would slow them."""
 
 
 def fit(method: Method, data: Any, y: Any = None, weights: Any = None, groups: Any = None) -> Model:
-    """Fit a method to a table, or to X and y."""
+    """Fit a method to a table, to X and y, or to a stream."""
     method.check()
+    if method.random_state is None:  # One draw, so that a stream is dealt to its folds once.
+        method = copy.copy(method)
+        method.random_state = method.seed()
+        model = fit(method, data, y, weights, groups)
+        return replace(model, options=model.options | {"random_state": None})
     with running(method.n_jobs) as run:
         sample = sample_for(method, data, y, weights, groups, run)
         with sample.locating_bad_values():
@@ -37,18 +45,23 @@ def fit(method: Method, data: Any, y: Any = None, weights: Any = None, groups: A
 
 def sample_for(method: Method, data: Any, y: Any, weights: Any, groups: Any, run: Run) -> Sample:
     """Encode the input as `method` asks."""
-    family = method.distribution()
-    dataset = prepare(
-        method.formula,
-        data,
-        y,
-        weights=weights,
-        groups=groups,
-        missing=method.missing,
-        fit_intercept=method.fit_intercept,
-        family=family.name,
-        allow_sparse=method.takes_sparse(),
-    )
+    family, notes = method.distribution(), []
+    options: dict[str, Any] = {
+        "weights": weights,
+        "groups": groups,
+        "folds": fold_column(getattr(method, "cv", None)),
+        "missing": method.missing,
+        "fit_intercept": method.fit_intercept,
+        "family": family.name,
+    }
+    if is_stream(data):
+        from parsimon.streaming.files import read_if_small
+
+        if (frame := read_if_small(data)) is None:
+            return _streamed(method, data, y, options, run)
+        data, notes = frame, frame.attrs.pop("notes")
+    dataset = prepare(method.formula, data, y, allow_sparse=method.takes_sparse(), **options)
+    dataset.notes[:0] = notes
     sample = Sample.of(dataset, family, run.jobs)
     if sample.problem.sparse and not (method.takes_sparse() or sample.problem.tall):
         n, p = dataset.matrix.shape
@@ -56,6 +69,22 @@ def sample_for(method: Method, data: Any, y: Any, weights: Any, groups: Any, run
         require_memory(2 * n * p, what, "Use the lasso, ridge, PLS or forward selection.")
         sample.problem = replace(sample.problem, source=sample.problem.rows.densified(), memo={})
     return sample
+
+
+def _streamed(method: Method, data: Any, y: Any, options: dict[str, Any], run: Run) -> Sample:
+    """Add up a stream, by the folds that the method is going to ask for."""
+    from parsimon.streaming.sample import needs_rows, streamed_sample
+
+    dealt = None
+    if isinstance(method, SelectingMethod):
+        if method.select == "loo":
+            raise needs_rows("select='loo'", "select='cv' or 'gcv'")
+        if method.scoring == "mae":
+            raise needs_rows("scoring='mae'", "scoring='mse'")
+        usually = type(method).default_rule is SelectingMethod.default_rule and not method.pinned()
+        if method.select in VALIDATED or (method.select is None and usually):
+            dealt = method.cv, method.seed()
+    return streamed_sample(method.formula, data, y, run, dealt=dealt, **options)
 
 
 def fit_sample(method: Method, sample: Sample, run: Run, splits: Splits | None = None) -> Model:

@@ -4,6 +4,7 @@ import datetime
 import math
 import re
 from collections.abc import Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property
@@ -21,6 +22,9 @@ from parsimon.errors import DataError
 MISSING, UNSEEN = -1, -2
 
 TRUTHS = {"false": False, "true": True}
+
+first_row = ContextVar("first_row", default=0)
+"""The rows of the input that come before the table at hand, when that is one batch."""
 
 _NUMBER = re.compile(r"[-+]?(?:(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:e[-+]?[0-9]+)?|inf(?:inity)?)")
 _ISO_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[ T][0-9].*)?")
@@ -84,7 +88,7 @@ Column = NDArray[Any] | Factor
 
 def row_name(row: int) -> str:
     """A row's position in the input, for a message."""
-    return f"row {row + 1:,} (counting from 1)"
+    return f"row {first_row.get() + row + 1:,} (counting from 1)"
 
 
 def level_label(value: Any) -> str:

@@ -46,6 +46,7 @@ class Dataset:
     encoding: Encoding
     sample: Sample
     imputed: bool = False  # Whether any number is a mean.
+    folds: str | None = None  # The column of fold labels.
 
     @property
     def kept(self) -> Integers | None:
@@ -125,6 +126,7 @@ def prepare(
     *,
     weights: Any = None,
     groups: Any = None,
+    folds: str | None = None,
     missing: str | None = None,
     fit_intercept: bool = True,
     family: str = "gaussian",
@@ -135,7 +137,7 @@ def prepare(
     A numeric array without a formula is not scanned unless `missing` is "drop" or "impute": whoever
     meets a value in it that is not finite calls `Dataset.check_finite`.
     """
-    missing = _check_options(formula, missing, family)
+    missing = check_options(formula, missing, family)
     table = as_table(data)
     _require_cells(table)
     notes: list[str] = []
@@ -146,12 +148,13 @@ def prepare(
     classes = find_classes(columns, rows) if family == "binomial" else None
     response, names = encode_response(columns, classes), tuple(columns)
     rows = _answered_rows(response, names, rows, missing, notes)
-    roles = [name for name in (weights, groups) if isinstance(name, str)]
+    folds = folds if folds is not None and folds in table.positions else None
+    roles = [name for name in (weights, groups, folds) if isinstance(name, str)]
     if formula is None and missing == "raise" and isinstance(table, ArrayTable) and not roles:
         design = _array_design(len(table.names), bool(fit_intercept))
         sample, offset, imputed = Sample(table, {}, rows), None, False
     else:
-        reserved = {*roles, *_response_columns(responses, columns, table, notes)}
+        reserved = {*roles, *response_columns(responses, columns, table, notes)}
         predictors = Predictors(formula, table, reserved, bool(fit_intercept))
         predictors.read(rows, missing)
         sample, offset, imputed = predictors.sample, predictors.offset, predictors.imputed
@@ -166,7 +169,7 @@ def prepare(
             find_classes(columns, rows)
     response = _take(response, rows)
     notes += check_response(response, names, family, rows)
-    inputs = _input_names(formula, table, design.terms)
+    inputs = input_names(formula, table, design.terms)
     return Dataset(
         build(design, sample),
         response,
@@ -177,6 +180,7 @@ def prepare(
         Encoding(design, names, formula, inputs, table.named, classes),
         sample,
         imputed,
+        folds,
     )
 
 
@@ -184,7 +188,7 @@ def _take(values: Any, rows: Integers | None) -> Any:
     return values if values is None or rows is None else values[rows]
 
 
-def _check_options(formula: Any, missing: str | None, family: str) -> str:
+def check_options(formula: Any, missing: str | None, family: str) -> str:
     """The policy on missing values."""
     if formula is not None and not isinstance(formula, str):
         raise OptionError(
@@ -216,8 +220,12 @@ def _weighted_rows(weights: Floats | None, notes: list[str]) -> Integers | None:
     if weights is None or weights.all():
         return None
     rows = np.flatnonzero(weights)
-    notes.append(f"Dropped {counted(len(weights) - len(rows), 'row')} with zero weight.")
+    notes.append(zero_weight_note(len(weights) - len(rows)))
     return rows
+
+
+def zero_weight_note(lost: int) -> str:
+    return f"Dropped {counted(lost, 'row')} with zero weight."
 
 
 def _answered_rows(
@@ -231,14 +239,18 @@ def _answered_rows(
     if missing == "raise":
         refuse_cells(values, np.isnan, names, rows)
     answered = np.flatnonzero(~gaps.any(axis=1))
-    if not len(answered):
-        raise DataError(f"The response {listing(names)} is missing in every row. Choose another.")
-    lost = counted(len(values) - len(answered), "row")
-    notes.append(f"Dropped {lost} with a missing response, {listing(names)}.")
+    notes.append(response_note(names, len(answered), len(values)))
     return answered if rows is None else rows[answered]
 
 
-def _response_columns(
+def response_note(names: tuple[str, ...], answered: int, n_rows: int) -> str:
+    """A note on the rows that have no response; an error if none has."""
+    if not answered:
+        raise DataError(f"The response {listing(names)} is missing in every row. Choose another.")
+    return f"Dropped {counted(n_rows - answered, 'row')} with a missing response, {listing(names)}."
+
+
+def response_columns(
     responses: tuple[Variable, ...], columns: dict[str, Column], table: Table, notes: list[str]
 ) -> list[str]:
     """The table's columns that hold the response, which would otherwise predict itself."""
@@ -256,7 +268,7 @@ def _array_design(width: int, intercept: bool) -> Design:
     return Design(Terms(numbered("x", width), intercept=intercept))
 
 
-def _input_names(formula: str | None, table: Table, terms: Terms) -> tuple[str, ...]:
+def input_names(formula: str | None, table: Table, terms: Terms) -> tuple[str, ...]:
     """Where they are the terms, the same tuple: that is how `transform` knows it at a glance."""
     names = table.names
     if formula is not None and table.named:

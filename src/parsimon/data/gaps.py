@@ -1,6 +1,6 @@
 """Finding missing and infinite values, and choosing the rows that a fit uses."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence, Sized
 from typing import Any
 
 import numpy as np
@@ -78,22 +78,31 @@ def find_gaps(sample: Sample, variables: tuple[Variable, ...]) -> dict[Variable,
     return gaps
 
 
-def complete_rows(gaps: dict[Variable, Integers], n_rows: int) -> tuple[Integers, str]:
-    """The rows without a gap, and a note on the others; an error if those are over half."""
+def complete_rows(gaps: dict[Variable, Integers], n_rows: int) -> Integers:
+    """The rows without a gap."""
     complete = np.ones(n_rows, dtype=bool)
     for rows in gaps.values():
         complete[rows] = False
-    lost = n_rows - int(complete.sum())
-    if lost > n_rows / 2:
+    return np.flatnonzero(complete)
+
+
+def dropped_note(gaps: Mapping[Variable, Sized], complete: int, n_rows: int) -> str:
+    """A note on the rows that have a gap; an error if those are over half."""
+    if (lost := n_rows - complete) > n_rows / 2:
         raise DataError(
             f"Dropping incomplete rows would lose {lost:,} of {n_rows:,}. Values are missing in "
             f"{describe(gaps)}. Leave out those columns, or pass missing='impute'."
         )
-    note = f"Dropped {counted(lost, 'row')} with missing values in {describe(gaps)}."
-    return np.flatnonzero(complete), note
+    return f"Dropped {counted(lost, 'row')} with missing values in {describe(gaps)}."
 
 
-def describe(gaps: dict[Variable, Integers]) -> str:
+def refuse_gaps(gaps: dict[Variable, Integers], rows: Integers | None) -> None:
+    """Raise the error for the earliest gap."""
+    first = min(gaps, key=lambda variable: gaps[variable][0])
+    raise cell_error(label(first), np.nan, gaps[first][0], rows)
+
+
+def describe(gaps: Mapping[Variable, Sized]) -> str:
     """The variables with their counts of missing values, the worst first."""
     worst = sorted(gaps, key=lambda variable: -len(gaps[variable]))
     return listing([f"{label(variable)} ({len(gaps[variable]):,})" for variable in worst])

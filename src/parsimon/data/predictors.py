@@ -10,7 +10,7 @@ from parsimon.data.coders import Levels, Polynomials, Splines
 from parsimon.data.columns import Column, Factor
 from parsimon.data.design import Design, Sample
 from parsimon.data.formula import Terms, expand
-from parsimon.data.gaps import cell_error, complete_rows, describe, find_gaps
+from parsimon.data.gaps import complete_rows, describe, dropped_note, find_gaps, refuse_gaps
 from parsimon.data.kinds import ROW_NAME_HEADERS, interpret, is_identifier
 from parsimon.data.tables import Table, require_dense
 from parsimon.data.targets import total_offset
@@ -41,25 +41,25 @@ class Predictors:
         self.terms = replace(self.terms, intercept=self.terms.intercept and fit_intercept)
         self.sample = Sample(table, {})
         if table.names[0] in ROW_NAME_HEADERS and table.names[0] in self.terms.variables:
-            self._leave_out([table.names[0]], "it holds row names")
+            self.leave_out([table.names[0]], "it holds row names")
 
     def read(self, rows: Integers | None, missing: str) -> None:
         """Evaluate the variables, and keep those of `rows` that the policy on gaps allows."""
         table = self.sample.table
         self.sample = Sample(table, self._factors(), rows)
-        self._leave_out(
+        self.leave_out(
             [name for name in self.sample.values if is_identifier(self.sample.value(name))],
             "nearly every row has a different value",
         )
         gaps = find_gaps(self.sample, self.terms.variables)
         if missing != "raise":
             empty = [name for name in gaps if len(gaps[name]) == len(self.sample)]
-            self._leave_out(empty, "every value is missing")
+            self.leave_out(empty, "every value is missing")
             gaps = {name: gaps[name] for name in self.terms.variables if name in gaps}
         calls = [variable for variable in self.terms.variables if not isinstance(variable, str)]
         # A call need not be computable in a row that goes anyway.
         if missing == "drop" and gaps and calls:
-            rows = self.sample.take(complete_rows(gaps, len(self.sample))[0]).rows
+            rows = self.sample.take(complete_rows(gaps, len(self.sample))).rows
         computed: dict[Variable, Column] = {call: evaluate(call, table, rows) for call in calls}
         self.sample = replace(self.sample, values={**self.sample.values, **computed})
         gaps |= find_gaps(replace(self.sample, values=computed), ()) if calls else {}
@@ -91,14 +91,13 @@ class Predictors:
         """Refuse, drop or impute. An offset is never imputed."""
         every = gaps | offset_gaps
         if every and missing == "raise":
-            first = min(every, key=lambda variable: every[variable][0])
-            raise cell_error(label(first), np.nan, every[first][0], self.sample.rows)
+            refuse_gaps(every, self.sample.rows)
         if empty := [label(name) for name in every if len(every[name]) == len(self.sample)]:
             raise DataError(f"Every value of {listing(empty)} is missing. Leave it out.")
         if dropping := every if missing == "drop" else offset_gaps:
-            complete, note = complete_rows(dropping, len(self.sample))
+            complete = complete_rows(dropping, len(self.sample))
+            self.notes.append(dropped_note(dropping, len(complete), len(self.sample)))
             self.sample = self.sample.take(complete)
-            self.notes.append(note)
         if gaps and missing == "impute":
             self.imputed = any(not isinstance(self.sample.values.get(v), Factor) for v in gaps)
             self.notes.append(
@@ -106,7 +105,7 @@ class Predictors:
                 "factors by a level of their own."
             )
 
-    def _leave_out(self, names: list[Variable], reason: str) -> None:
+    def leave_out(self, names: list[Variable], reason: str) -> None:
         """Remove columns that only `.` brought in."""
         unwanted = dict.fromkeys(name for name in names if name not in self.explicit)
         if unwanted:

@@ -157,12 +157,25 @@ def check_response(
     elif family == "gaussian" and values.shape[1] == 1 and values[0, 0] in (0, 1):
         ones = np.count_nonzero(values == 1)
         if 0 < ones < len(values) and ones == np.count_nonzero(values):
-            return [f"The response {names[0]!r} is 0 or 1; family='binomial' models probabilities."]
+            return [binary_note(names[0])]
     return []
+
+
+def binary_note(name: str) -> str:
+    return f"The response {name!r} is 0 or 1; family='binomial' models probabilities."
 
 
 def read_weights(weights: Any, table: Table) -> Floats:
     """Finite, non-negative weights, not all zero."""
+    values = weight_values(weights, table)
+    if not values.any():
+        name = weights if isinstance(weights, str) else "sample_weight"
+        raise DataError(f"The weights {name!r} are all zero. At least one must be positive.")
+    return values
+
+
+def weight_values(weights: Any, table: Table) -> Floats:
+    """Finite, non-negative weights."""
     name, column = _row_values(weights, table, "sample_weight")
     values = np.array(as_numbers(column, name))
     if not (valid := np.isfinite(values) & (values >= 0)).all():
@@ -171,19 +184,22 @@ def read_weights(weights: Any, table: Table) -> Floats:
             f"The weights {name!r} have {values[row]:g} in {row_name(row)}. Weights cannot be "
             "negative, NaN or infinite; give a row weight 0 to leave it out."
         )
-    if not values.any():
-        raise DataError(f"The weights {name!r} are all zero. At least one must be positive.")
     return values
 
 
 def read_groups(groups: Any, table: Table, rows: Integers | None) -> Integers:
     """A code from 0 for the group of each of these rows."""
+    return np.unique(group_factor(groups, table, rows).codes, return_inverse=True)[1]
+
+
+def group_factor(groups: Any, table: Table, rows: Integers | None) -> Factor:
+    """The group, or the fold, of each of these rows."""
     name, column = _row_values(groups, table, "groups")
     factor = as_factor(column if rows is None else column[rows])
     if (gaps := is_missing(factor)).any():
         row = int(np.argmax(gaps) if rows is None else rows[np.argmax(gaps)])
         raise DataError(f"The groups {name!r} have no value in {row_name(row)}. Give it a group.")
-    return np.unique(factor.codes, return_inverse=True)[1]
+    return factor
 
 
 def _row_values(given: Any, table: Table, option: str) -> tuple[str, Column]:

@@ -19,6 +19,7 @@ from parsimon.methods.base import Method
 from parsimon.model import Model
 from parsimon.path import Path
 from parsimon.report.summary import Summary, summarize
+from parsimon.streaming import is_dask, is_stream
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -45,6 +46,7 @@ class Estimator(RegressorMixin, BaseEstimator):
         Parameters
         ----------
         X : array, sparse matrix, or pandas, Polars or Arrow table
+            Or data to stream: a path, folder or glob, a source of batches, or a Dask collection.
         y : array, optional
             The response, unless the formula names it.
         sample_weight : array or column name, optional
@@ -65,7 +67,23 @@ class Estimator(RegressorMixin, BaseEstimator):
         """One prediction for each row; NaN where a value that the model uses is missing.
 
         A binomial model gives labels, as any classifier does; see `predict_proba`.
+        A Dask frame or array gives a lazy result. Files and batches are read piece by piece.
         """
+        if not is_stream(X):
+            return self._predict_rows(X)
+        if is_dask(X):
+            from parsimon.streaming.cluster import predict_lazily
+
+            names, kind = (
+                self._model.encoding.response_names,
+                object if self._classifies() else float,
+            )
+            return predict_lazily(self._predict_rows, X, names, kind)
+        from parsimon.streaming.prediction import predict_batches
+
+        return predict_batches(self._predict_rows, X, self._model)
+
+    def _predict_rows(self, X: Any) -> Any:
         expected = squeezed(self._model.predict(X).T).T
         if not self._classifies():
             return expected

@@ -68,12 +68,27 @@ def make_folds(cv: Any, roster: Roster, seed: int) -> Folds:
             f"{folds.count:,} folds would mean as many fits; the limit is {MOST_FOLDS:,}. "
             "Use select='cv' with cv=10, which estimates the same error."
         )
-    if folds.labels is not None and folds.count < 2:
+    if folds.labels is not None:
+        require_folds(folds.count, len(roster.positions))
+    return folds
+
+
+def fold_column(cv: Any) -> str | None:
+    """The column of fold labels that the `cv` option names, if it may be one."""
+    return cv if isinstance(cv, str) and cv not in ("loo", "time") else None
+
+
+def require_count(count: int) -> None:
+    if count < 2:
+        raise OptionError(f"cv={count} is too few folds. Use 2 or more; 10 is usual.")
+
+
+def require_folds(count: int, n: int) -> None:
+    if count < 2:
         raise OptionError(
             f"Cross-validation needs at least two folds, but there is one, with "
-            f"n_samples={len(roster.positions)}. Give more rows, groups or fold labels."
+            f"n_samples={n}. Give more rows, groups or fold labels."
         )
-    return folds
 
 
 def shuffled_labels(block: int, length: int, count: int, seed: int) -> Integers:
@@ -82,8 +97,7 @@ def shuffled_labels(block: int, length: int, count: int, seed: int) -> Integers:
 
 
 def _dealt(count: int, roster: Roster, seed: int) -> Folds:
-    if count < 2:
-        raise OptionError(f"cv={count} is too few folds. Use 2 or more; 10 is usual.")
+    require_count(count)
     n = len(roster.positions)
     if roster.groups is not None:
         return _dealt_by_group(count, roster.groups, seed)
@@ -102,6 +116,11 @@ def _dealt(count: int, roster: Roster, seed: int) -> Folds:
 
 def _dealt_by_group(count: int, groups: Integers, seed: int) -> Folds:
     _, group_of, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    return Folds(min(count, len(sizes)), deal_groups(count, sizes, seed)[group_of])
+
+
+def deal_groups(count: int, sizes: Integers, seed: int) -> Integers:
+    """The fold of each group."""
     count = min(count, len(sizes))
     # Groups of like size go to different folds, in a random order, which keeps folds even.
     random = np.random.default_rng(seed)
@@ -109,7 +128,7 @@ def _dealt_by_group(count: int, groups: Integers, seed: int) -> Folds:
     rounds = np.tile(np.arange(count), (-(-len(sizes) // count), 1))
     fold_of = np.empty(len(sizes), np.int64)
     fold_of[order] = random.permuted(rounds, axis=1).ravel()[: len(sizes)]
-    return Folds(count, fold_of[group_of])
+    return fold_of
 
 
 def _validation_set(share: float, roster: Roster, seed: int) -> Folds:
@@ -134,7 +153,8 @@ def _named(name: str, roster: Roster, seed: int) -> Folds:
     if name != "time":
         raise OptionError(
             f"cv={name!r} is not known. Give a fold count, a share of rows to validate on, "
-            "'loo', 'time', a fold label for each row, or a scikit-learn splitter."
+            "'loo', 'time', a fold column's name, a fold label for each row, or a scikit-learn "
+            "splitter."
         )
     starts = np.arange(n) if roster.groups is None else _runs(roster.groups)
     edges = np.unique(np.append(starts[len(starts) * np.arange(6) // 6], n))[1:]

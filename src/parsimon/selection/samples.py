@@ -12,6 +12,7 @@ import numpy as np
 from parsimon.arrays import Integers
 from parsimon.data.dataset import Dataset
 from parsimon.data.encoding import Encoding
+from parsimon.data.targets import read_groups
 from parsimon.families import BINOMIAL, GAUSSIAN, Family
 from parsimon.problem import Problem, rows_of
 from parsimon.problem.moments import NotFiniteError
@@ -65,8 +66,16 @@ class Sample:
         if not isinstance(cv, int | float | str):
             return Splits(self, make_folds(cv, self.roster, seed))
         if (cv, seed) not in self._splits:
-            self._splits[cv, seed] = Splits(self, make_folds(cv, self.roster, seed))
+            self._splits[cv, seed] = Splits(self, make_folds(self._labels(cv), self.roster, seed))
         return self._splits[cv, seed]
+
+    def _labels(self, cv: Any) -> Any:
+        """The fold of each input row, if `cv` names the fold column; otherwise `cv` itself."""
+        if cv != self.dataset.folds:
+            return cv
+        labels = np.zeros(self.n_input, np.int64)
+        labels[self.positions] = read_groups(cv, self.dataset.sample.table, self.positions)
+        return labels
 
     def encodes_alike(self, rows: Integers) -> bool:
         """Whether a fit on some of the rows would learn this same encoding."""
