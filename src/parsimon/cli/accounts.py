@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from parsimon.data.inputs import as_table
+from parsimon.data.targets import read_weights
 from parsimon.errors import DataError, counted, listing
 from parsimon.families import GAUSSIAN
 from parsimon.model import Model
@@ -17,9 +19,6 @@ _MOST_LISTED = 30
 
 def error_on(model: Model, frame: pd.DataFrame, weights: str | None) -> dict[str, Any]:
     """How the model predicts the complete rows of another table."""
-    from parsimon.data.inputs import as_table
-    from parsimon.data.targets import read_weights
-
     family, encoding = model.family, model.encoding
     observed, eta = encoding.transform_response(frame), model.linear_predictor(frame)
     shares = np.ones(len(frame)) if weights is None else read_weights(weights, as_table(frame))
@@ -39,7 +38,7 @@ def error_on(model: Model, frame: pd.DataFrame, weights: str | None) -> dict[str
 def error_text(tested: dict[str, Any]) -> str:
     text = f"{tested['name']} {number(tested['error'])} on {counted(tested['rows'], 'row')}"
     if not math.isnan(tested.get("r2", math.nan)):
-        text += f", R2 {tested['r2']:.4f}"
+        text += f", R2 {tested['r2']:z.4f}"
     return text + (f" ({tested['rows_left_out']:,} left out)" if tested["rows_left_out"] else "")
 
 
@@ -52,6 +51,8 @@ def path_text(model: Model) -> str:
     marks = ["*" * (point == model.point) for point in range(len(table))]
     cells = [[_cell(name, value) for value in table[name].tolist()] for name in shown]
     caption = "The path, with * at the chosen model. --json has every column."
+    if model.family is GAUSSIAN and model.path.details.get("scoring") in ("deviance", "mse"):
+        caption += " Here cv is the mean squared error, not its root."
     text = str(Table(["", *shown], list(zip(marks, *cells, strict=True)), caption))
     return f"{text}\n\n{_members(model)}" if "size" in grid else text
 
@@ -62,7 +63,7 @@ def _cell(name: str, value: Any) -> str:
     if isinstance(value, int):
         return f"{value:,}"
     if name in ("r2", "adjr2"):
-        return f"{value:.4f}"
+        return f"{value:z.4f}"
     return f"{value:.2f}" if name in ("aic", "aicc", "bic", "ebic") else number(value)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from parsimon.cli.inputs import Training
 from parsimon.cli.keeping import keep, with_intervals
-from parsimon.cli.messages import tell
+from parsimon.cli.messages import explained, tell
 from parsimon.cli.options import Files
 from parsimon.cli.printing import print_json, reworded
 from parsimon.methods import method_class
@@ -28,12 +28,15 @@ def compare(
     if files.save is not None:
         model = result.model
         settings = {n: x for n, x in model.options.items() if (n, x) != ("cv", "custom")}
+        if training.folds is not None and "cv" in model.options:
+            settings["cv"] = training.folds
         best = method_class(model.method)(**settings)
         keep(with_intervals(best, model, training, files.calibrate), files.save)
     if files.report is not None:
         from parsimon.report.page import write_comparison_page
 
-        write_comparison_page(result, files.report, command=command)
+        page = replace(result, notes=tuple(map(explained, result.notes)))
+        write_comparison_page(page, files.report, command=command)
         tell(f"Wrote {files.report}.")
     if as_json:
         print_json(result.to_dict())

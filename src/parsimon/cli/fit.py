@@ -9,11 +9,10 @@ from parsimon.cli.inputs import Training
 from parsimon.cli.keeping import keep, with_intervals
 from parsimon.cli.messages import explained, tell
 from parsimon.cli.needs import reading_for
-from parsimon.cli.options import Files, Inferring, Showing
+from parsimon.cli.options import PLOT_KINDS, Files, Inferring, Showing
 from parsimon.cli.printing import print_json, reworded
-from parsimon.data.files import read_table
 from parsimon.errors import OptionError
-from parsimon.methods.base import Method
+from parsimon.methods.base import Method, check_choice
 from parsimon.model import Model
 from parsimon.report.summary import summarize
 
@@ -26,10 +25,13 @@ def check_request(method: Method, showing: Showing, inferring: Inferring, files:
         raise OptionError("--trace is for --method forward, backward or stepwise.")
     if showing.kind is not None and files.plot is None:
         raise OptionError("--kind says what --plot draws. Add --plot FILE.")
+    check_choice("kind", showing.kind, (None, *PLOT_KINDS))
     if not inferring.infer and _given(inferring):
         raise OptionError("--infer-method, --share and --level apply only with --infer. Add that.")
-    if inferring.infer and method.name in ("ols", "glm"):
-        raise OptionError("--infer is for selection. The tests of --method ols are valid already.")
+    if inferring.infer:
+        from parsimon.assess.refitting import require_selector
+
+        require_selector(method, "--infer")
 
 
 def _given(inferring: Inferring) -> dict[str, Any]:
@@ -60,9 +62,7 @@ def fit(
 
 def _tested(model: Model, file: str, training: Training) -> dict[str, Any]:
     weights = [] if training.weights is None else [training.weights]
-    frame = read_table(file, **training.reader, **reading_for(model, *weights, response=True))
-    for note in frame.attrs["notes"]:
-        tell(explained(note), f"Note on {file}: ")
+    frame = training.read_other(file, **reading_for(model, *weights, response=True))
     return accounts.error_on(model, frame, training.weights)
 
 
@@ -86,6 +86,7 @@ def _write(model: Model, training: Training, files: Files, kind: str | None, com
     if files.report is not None:
         from parsimon.report.page import write_model_page
 
+        model = replace(model, notes=tuple(map(explained, model.notes)))
         write_model_page(model, files.report, data=training.frame, command=command)
         tell(f"Wrote {files.report}.")
 

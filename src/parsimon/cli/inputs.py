@@ -47,7 +47,10 @@ class Training:
             for name in columns
             if name in self.frame and pd.api.types.is_string_dtype(self.frame[name])
         }
-        frame = read_table(file, **self.reader, columns=columns, levels=levels)
+        return self.read_other(file, columns=columns, levels=levels)
+
+    def read_other(self, file: str, **options: Any) -> pd.DataFrame:
+        frame = read_table(file, **self.reader, **options)
         for note in frame.attrs["notes"]:
             tell(explained(note), f"Note on {file}: ")
         return frame
@@ -76,7 +79,9 @@ def read_training(
     labels = None if folds is None else frame[folds].to_numpy()
     if folds is not None and folds not in (weights, groups):
         del frame[folds]
-    on_first_compile(lambda: tell("Compiling the numerical kernels. Later runs will not need to."))
+    on_first_compile(
+        lambda: tell("Compiling the numerical kernels. This happens once, and takes some seconds.")
+    )
     reader.pop("sheet", None)
     return Training(frame, formula_for(target, known), weights, groups, labels, notes, reader)
 

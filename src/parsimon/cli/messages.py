@@ -5,12 +5,13 @@ import shlex
 import sys
 from dataclasses import fields
 
-from parsimon.errors import OptionError
+from parsimon.errors import OptionError, counted
 
 _QUOTED = r"""'[^']*'|"[^"]*\""""
 _VALUE = rf"{_QUOTED}|\[[^\]]*\]|\{{[^}}]*\}}|[\w+-]+(?:\.[\w+-]+)*"
 _BOTH_SPELLINGS = re.compile(rf"\b\w+=(?:{_VALUE}) \((--[\w-]+ (?:{_QUOTED}|[^\s)]+))\)")
 _BOTH_NAMES = re.compile(r"\b\w+ \((--[\w-]+)\)")
+_ROW_COUNT = re.compile(r"\bn_samples=([0-9]+(?:,[0-9]{3})*)")
 _PHRASES = {
     "coef_table_ and --json have": "--json has",
     "Call calibrate(data) first (--calibrate when fitting on the command line)": (
@@ -18,8 +19,8 @@ _PHRASES = {
     ),
     "path_.table": "--path",
     "Use None for all": "Leave it out for all",
+    "a plain GLM": "--method ols",
     "infer()": "--infer",
-    "Use infer ": "Use --infer ",
     "Use stability ": "Use parsimon stability ",
     "use compare,": "use parsimon compare,",
     "pass --": "give --",
@@ -41,9 +42,10 @@ def explained(message: Exception | str) -> str:
     # Bare, only an underscore tells an option from a word; in a note it may be a column's name.
     is_about_options = isinstance(message, OptionError)
     bare = "|".join(name for name in options if "_" in name) if is_about_options else "(?!)"
-    pattern = rf"(?<!\w)(?:{_QUOTED})|(?<![\w-])(?:({valued})=({_VALUE})|({bare})\b)"
+    pattern = rf"(?<!\w)(?:{_QUOTED})|(?<![\w.\[-])(?:({valued})=({_VALUE})|({bare})\b)"
     text = _BOTH_SPELLINGS.sub(r"\1", str(message))
     text = re.sub(pattern, _respelt, _BOTH_NAMES.sub(r"\1", text) if is_about_options else text)
+    text = _ROW_COUNT.sub(lambda match: counted(int(match[1].replace(",", "")), "row"), text)
     for phrase, replacement in _PHRASES.items():
         text = text.replace(phrase, replacement)
     return text

@@ -11,6 +11,21 @@ METHODS = (
     *("ols", "forward", "backward", "stepwise", "best-subset"),
     *("ridge", "lasso", "elastic-net", "pcr", "pls"),
 )
+PLOT_KINDS = (
+    *("cv", "trace", "criteria", "subsets", "variance", "coefficients", "profile", "path", "norm"),
+    *(
+        "loadings",
+        "importance",
+        "scores",
+        "outliers",
+        "fitted",
+        "residuals",
+        "qq",
+        "scale",
+        "leverage",
+    ),
+)
+"""Repeated here so that help need not import Matplotlib."""
 
 Text = str | None
 Texts = list[str] | None
@@ -45,7 +60,13 @@ class Showing:
     trace: Annotated[bool, option("Stepwise: the table of each step.", None, "--trace")] = False
     test: Annotated[Text, option("The model's error on this other table.", "FILE")] = None
     kind: Annotated[
-        Text, option("What --plot draws. Default: by method.", "KIND", "--kind", "--plot-kind")
+        Text,
+        option(
+            f"What --plot draws: {', '.join(PLOT_KINDS)}. Default: what explains the choice.",
+            "KIND",
+            "--kind",
+            "--plot-kind",
+        ),
     ] = None
 
 
@@ -100,7 +121,9 @@ class Resampling:
     heading: ClassVar[str] = "Half-samples"
 
     pairs: Annotated[Whole, option("How often the rows are halved. Default: 50.", "N")] = None
-    threshold: Annotated[Real, option("A stable term's frequency. Default: 0.6.", "X")] = None
+    threshold: Annotated[
+        Real, option("A stable term's frequency. Default: 0.6, or with few terms 0.75.", "X")
+    ] = None
     false_selections: Annotated[
         Text,
         option(
@@ -228,7 +251,7 @@ class Choosing:
         ),
     ] = None
     fit_intercept: Annotated[
-        Flag, option("Default: with one.", None, "--fit-intercept/--no-intercept")
+        Flag, option("Default: with an intercept.", None, "--fit-intercept/--no-intercept")
     ] = None
 
 
@@ -241,7 +264,7 @@ class Subsets:
     full_path: Annotated[
         Flag,
         option(
-            "Find a model of every size. Default: for best-subset.",
+            "Find a model of every size. Default: yes for best subset, no for stepwise.",
             None,
             "--full-path/--no-full-path",
         ),

@@ -54,8 +54,6 @@ def predict(saved: str, file: str, asked: Predicting, reader: dict[str, Any]) ->
 def _check(model: Model, asked: Predicting) -> None:
     if asked.interval is None and (asked.kind or asked.weights):
         raise OptionError("--kind and --weights apply only with --interval. Add that.")
-    if asked.interval is not None and not 0 < asked.interval < 1:
-        raise OptionError(f"--interval {asked.interval:g} must lie between 0 and 1, such as 0.95.")
     if asked.back_transform and model.encoding.response_inverse is None:
         raise OptionError(
             "--back-transform needs a model of log(y), log1p(y), log2(y) or sqrt(y). Leave it out."

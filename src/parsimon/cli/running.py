@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from parsimon.cli.messages import explained, tell
-from parsimon.errors import FormulaError, OptionError, ParsimonError, ParsimonWarning
+from parsimon.errors import OptionError, ParsimonError, ParsimonWarning
 
 DATA_ERROR, USAGE_ERROR, INTERNAL_ERROR, INTERRUPTED, CLOSED_PIPE = 1, 2, 70, 130, 141
 
@@ -36,7 +36,7 @@ def run(arguments: Sequence[str]) -> int:
         return CLOSED_PIPE
     except ParsimonError as error:
         tell(explained(error), "Error: ")
-        return USAGE_ERROR if isinstance(error, OptionError | FormulaError) else DATA_ERROR
+        return USAGE_ERROR if isinstance(error, OptionError) else DATA_ERROR
     except MemoryError:
         tell("There is not enough memory. Leave out columns with --drop, or rows.", "Error: ")
         return DATA_ERROR
@@ -83,5 +83,5 @@ def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
 
 def _discard_output() -> None:
     """Python flushes standard output once more as it exits, which would fail aloud."""
-    if sys.stdout is not None and sys.stdout is sys.__stdout__:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    if sys.__stdout__ is not None and sys.stdout is sys.__stdout__:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.__stdout__.fileno())

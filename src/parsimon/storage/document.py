@@ -79,7 +79,7 @@ def _verified(document: dict[str, Any]) -> Model:
         raise
     except KeyError as error:
         raise _damaged(f"it lacks {error}") from None
-    except (ValueError, TypeError, OverflowError, RecursionError) as error:
+    except (ValueError, TypeError, IndexError, OverflowError, RecursionError) as error:
         raise _damaged(str(error).rstrip(".")) from None
 
 
