@@ -222,15 +222,16 @@ def descend(
     gap: float,
     rounds: int,
     most: int,
-) -> bool:
-    """Work for some `rounds`; return whether the relative duality `gap` was reached.
+) -> float:
+    """Work for some `rounds`, or until the duality `gap` is reached; return the gap that is left.
 
     `curvature` bounds each block's own Gram matrix. A Newton step takes at `most` so many products.
     """
-    trial = np.empty(len(coef))
+    trial, left = np.empty(len(coef)), np.inf
     for _ in range(rounds):
         for _ in range(2):
-            if _sweep(columns, state, blocks, curvature, penalty, lam, coef, trial) < gap / 6:
-                return True
+            left = 6 * _sweep(columns, state, blocks, curvature, penalty, lam, coef, trial)
+            if left <= gap:
+                return left
         _newton_step(columns, state, blocks, curvature, penalty, lam, coef, most)
-    return False
+    return left

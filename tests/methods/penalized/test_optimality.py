@@ -251,6 +251,8 @@ def test_separation_is_fine_with_a_penalty_and_an_error_without():
     assert (model.predict(X) == y).mean() > 0.9
     with pytest.raises(ParsimonError, match="separate"):
         Lasso(family="binomial", lam=0).fit(X, y)
+    with pytest.raises(ParsimonError, match="out of keep"):
+        Lasso(family="binomial", keep=["x0"]).fit(X, y)
 
 
 def sparse_data(n, p, density):

@@ -67,7 +67,8 @@ class ActiveSet:
 class Descent:
     """For groups and for thousands of active columns: each step costs one pass over them."""
 
-    MOST_ROUNDS = 400
+    MOST_IDLE_ROUNDS = 60
+    """So many rounds that do not halve the gap mean that rounding has the last word."""
 
     def __init__(self, run: Run, coef: Floats) -> None:
         self.run, self.coef = run, coef
@@ -92,21 +93,27 @@ class Descent:
         columns, curvature = _packed(matrix, is_gram), _curvature(matrix, is_gram, penalty)
         # A call lasts a moment, so that Ctrl-C is heard, but never cuts its Newton step too short.
         products = max(1, int(1e8 / max(len(columns[0]), 1)))
-        rounds, most = max(1, products // 200), min(max(products, 30), 4 * matrix.shape[0] + 20)
+        rounds, most = (
+            min(max(1, products // 200), 20),
+            min(max(products, 30), 4 * matrix.shape[0] + 20),
+        )
         out = np.empty((len(lams), matrix.shape[0]))
         for point, lam in enumerate(lams):
             table = penalty.table.copy()
             if allowed is not None:
                 table[LOWER:, ~allowed[point % len(allowed)]] = 0
             self.coef = coef = np.clip(self._guess(lam, matrix.shape[0]), *table[LOWER:])
-            for _ in range(max(1, self.MOST_ROUNDS // rounds)):
+            lowest, idle = np.inf, 0
+            while idle < self.MOST_IDLE_ROUNDS:
                 self.run.report(f"Solving at lam={lam:.3g}, {np.count_nonzero(coef):,} columns in")
                 state = targets[point % len(targets)] - coef @ matrix
                 gap = float(target_gap(np.count_nonzero(coef) - 50)) * null_objective
-                if descend(
+                left = descend(
                     columns, state, penalty.blocks, curvature, table, lam, coef, gap, rounds, most
-                ):
+                )
+                if not left > gap:
                     break
+                lowest, idle = (left, 0) if left < lowest / 2 else (lowest, idle + rounds)
             out[point] = coef
             self.before = [*self.before[-1:], (lam, coef)]
         return out

@@ -7,6 +7,7 @@ column in one matrix product. Columns that fail the check, or soon will, join th
 import numpy as np
 
 from parsimon.arrays import Floats, Integers
+from parsimon.errors import DataError
 from parsimon.families import GAUSSIAN
 from parsimon.methods.penalized.likelihood import LikelihoodSet
 from parsimon.methods.penalized.penalty import Penalty
@@ -40,7 +41,13 @@ class Follower:
         if problem.family is GAUSSIAN and not unpenalized.any():
             return penalty.entry(problem.xy)
         start = working.solve(np.zeros(1), (working.penalty.l1 == 0)[None])
-        start = working.solve(np.full(1, 1e-300)) if np.isnan(start).any() else start
+        if np.isnan(start).any():
+            if not working.run.in_fold:
+                raise DataError(
+                    "The unpenalized terms alone separate the outcomes, so their coefficients have "
+                    "no finite estimate. Take them out of keep, or give them a penalty factor."
+                )
+            return np.zeros(problem.p)  # A fold is given its grid, and needs no top.
         if working.complete:
             return penalty.entry(working.misfit(start)[1][0])
         pull = working.pulls(start)

@@ -23,7 +23,10 @@ class LikelihoodSet(WorkingSet):
     def __init__(self, problem: Problem, penalty: Penalty, run: Run) -> None:
         super().__init__(problem, penalty, run)
         rows = problem.rows
-        self.y, self.null_objective = rows.response[:, 0], problem.criteria.tss / problem.weight / 2
+        self.y = rows.response[:, 0]
+        # A response that hardly varies would otherwise ask for accuracy beyond rounding.
+        floor = 1e-4 * max(float(self.y @ rows.roots**2), 1e-4)
+        self.null_objective = max(problem.criteria.tss / problem.weight / 2, floor)
         start = problem.family.null_intercept(self.y, rows.weights, rows.offset)
         self.trail = [(np.inf, np.full(self.leading, start))]
         """The last few solutions, from which the next are guessed."""
@@ -83,7 +86,7 @@ class LikelihoodSet(WorkingSet):
     def _tolerance(self, coefs: Floats) -> Floats:
         """The violation of the optimality conditions that keeps the duality gap on target."""
         gap = target_gap(np.count_nonzero(coefs, axis=-1) - 50) * self.null_objective
-        return gap / (4 * (np.abs(coefs).sum(axis=-1) + 0.1))
+        return gap / (10 * (np.abs(coefs).sum(axis=-1) + 0.1))
 
     def _size(self, steps: Floats) -> Floats:
         """Steps in the units of the gradient, which is the violation that each has removed."""
@@ -130,18 +133,18 @@ class LikelihoodSet(WorkingSet):
             return float(self._deviance(self._eta(coef)) / 2 + lam * self.penalty.value(coef))
 
         coef = self._padded(self.trail[-1][1]) * (True if allowed is None else allowed[0])
-        value = objective(coef)
+        value, previous = objective(coef), np.inf
         for _ in range(MOST_STEPS if lam > 0 else 25):
             self.reweight(np.sqrt(self.variance(coef)))
             new = self.solve_near(np.array([lam]), coef[None], self.pulls(coef[None]), allowed)[0]
-            step = new - coef
-            if self._size(step[None]) <= self._tolerance(new) and (
-                lam > 0 or np.abs(step).max(initial=0) < 1e-4
-            ):
+            step, size = new - coef, float(self._size(new[None] - coef)[0])
+            at_rounding = size > previous / 2 and size < 1e-7 * self.null_objective
+            still_running_off = lam == 0 and np.abs(step).max(initial=0) > 1e-4
+            if (size <= self._tolerance(new) or at_rounding) and not still_running_off:
                 return new
             for _ in range(40):
-                if (lower := objective(coef + step)) <= value + 1e-13 * abs(value):
+                if (lower := objective(coef + step)) <= value + 1e-12 * self.null_objective:
                     break
                 step /= 2
-            coef, value = coef + step, lower
+            coef, value, previous = coef + step, lower, size
         return coef if lam > 0 else np.full_like(coef, np.nan)
