@@ -17,7 +17,7 @@ from benchmarks.peers import OURS, PEERS
 from benchmarks.suites import SUITES
 from benchmarks.workers import Workers
 
-ROW = "  {:<14}{:>13}{:>13}  {:<38}{}"
+ROW = "  {:<14}{:>13}{:>13}  {:<37} {}"
 
 
 def parse(arguments: list[str] | None) -> argparse.Namespace:

@@ -143,8 +143,9 @@ class Contest:
         """A worker that has warmed up on the tiny input and holds the real one."""
         worker = self.workers.get(name, threads)
         if worker.prepared != (self.scratch, jobs):
-            for setting in worker.ask("prepare", self.case.task, self.scratch / "tiny", jobs):
-                worker.ask("time", setting, 1)
+            if name != OURS or self.case.once or self.case.memory:  # Else the probe warms it up.
+                for setting in worker.ask("prepare", self.case.task, self.scratch / "tiny", jobs):
+                    worker.ask("time", setting, 1, limit=LONGEST)
             worker.settings = worker.ask("prepare", self.case.task, self.scratch / "data", jobs)
             worker.prepared = self.scratch, jobs
         return worker

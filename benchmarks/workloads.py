@@ -100,7 +100,7 @@ def ridge(shape: Shape, seed: int, quick: bool) -> Values:
 
 def up_to(count: int, shape: Shape, seed: int, quick: bool, **options: object) -> Values:
     """With the largest `count` of columns or components to try."""
-    return simulated(shape, seed, quick, count=8 if quick else count, **options)
+    return simulated(shape, seed, quick, count=4 if quick else count, **options)
 
 
 def diabetes(columns: int, seed: int, quick: bool) -> Values:

@@ -73,7 +73,7 @@ def test_grid_starts_where_the_null_model_stops_being_optimal(options):
 @pytest.mark.parametrize("shape", [SMALL, WIDE])
 @pytest.mark.parametrize("method", ["PLS", "PCR"])
 def test_component_errors_equal_scikit_learns(shape, method):
-    data = workloads.up_to(30, shape, 0, True, method=method, cv=True) | {"count": 4}
+    data = workloads.up_to(30, shape, 0, True, method=method, cv=True)
     errors = []
     for count in range(1, 5):
         pcr = [PCA(count, svd_solver="full"), LinearRegression()]
