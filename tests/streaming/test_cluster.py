@@ -43,11 +43,14 @@ def test_frames(client):
     assert lazy.compute().values == pytest.approx(found.predict(frame), nan_ok=True)
 
 
-def test_a_frame_with_a_series(client):
+def test_a_frame_with_a_series(client, tmp_path):
     frame = numbers()
-    lazy = dd.from_pandas(frame, 3)
+    lazy = dd.read_parquet(write(tmp_path, cut(frame, (200, 500))))
+    assert_same(Lasso("y ~ x0").fit(lazy), Lasso("y ~ x0").fit(frame))
     found = Lasso().fit(lazy.drop(columns="y"), lazy.y)
     assert_same(found, Lasso().fit(frame.drop(columns="y"), frame.y))
+    with pytest.raises(ParsimonError, match="Compute it first"):
+        found.predict_interval(lazy)
     with pytest.raises(ParsimonError, match="partitions of X"):
         Lasso().fit(lazy, dd.from_pandas(frame.y, 2))
 

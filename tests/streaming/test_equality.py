@@ -1,5 +1,8 @@
 """A streamed fit is the fit in memory, however the rows are cut."""
 
+import sqlite3
+from contextlib import closing
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -142,6 +145,25 @@ def test_every_kind_of_source(tmp_path):
     assert_same(Lasso().fit([(X[:99], y[:99]), (X[99:], y[99:])]), Lasso().fit(X, y))
 
 
+def test_a_source_that_fills_one_array_again():
+    values, buffer = numbers().values, np.empty((300, 6))
+
+    def batches():
+        for start in (0, 300, 600):
+            buffer[:] = values[start : start + 300]
+            yield buffer[:, :-1], buffer[:, -1]
+
+    assert_same(Lasso().fit(batches), Lasso().fit(values[:, :-1], values[:, -1]))
+
+
+def test_a_database_cursor_stays_on_its_thread():
+    frame = numbers()
+    with closing(sqlite3.connect(":memory:")) as database:
+        frame.to_sql("t", database, index=False)
+        found = Lasso("y ~ .", n_jobs=2).fit(pd.read_sql("select * from t", database, chunksize=99))
+    assert_same(found, Lasso("y ~ .").fit(frame))
+
+
 def test_arrow_text_and_dictionaries():
     frame = untidy().assign(size=pd.Categorical(["s", "l", "m"] * 300, ["s", "m", "l"]))
     assert_same(Lasso("y ~ .").fit(pa.table(frame).to_batches(250)), Lasso("y ~ .").fit(frame))
@@ -154,6 +176,13 @@ def test_compare_takes_one_pass_over_numbers():
     pd.testing.assert_frame_equal(*tables, rtol=1e-9, atol=1e-11)
     assert found.verdict == expected.verdict
     assert_same(found.best, expected.best)
+
+
+def test_compare_by_a_fold_column():
+    frame = numbers().assign(site=np.arange(900) % 6)
+    found, expected = (compare("y ~ .", d, ["lasso"], cv="site") for d in (iter(cut(frame)), frame))
+    assert found.table.error.values == pytest.approx(expected.table.error.values, rel=1e-9)
+    assert "site" not in found.best.feature_names_
 
 
 def test_compare_with_levels_in_one_fold():

@@ -92,6 +92,8 @@ def as_table(data: Any, names: tuple[str, ...] | None = None) -> Table:
             return _PandasTable(data)
         if isinstance(data, Mapping):
             return _ColumnTable(list(data.values()), tuple(map(str, data)), named=True)
+        if hasattr(type(data), "__dask_graph__") and hasattr(data, "columns"):
+            raise DataError("Only fit, compare and predict take a Dask frame. Compute it first.")
         if (frame := _from_native(data, "DataFrame")) is not None:
             return _NarwhalsTable(frame)
     array = data if is_sparse(data) else as_array(data)

@@ -38,13 +38,13 @@ def _has_workers() -> bool:
     from joblib.parallel import LokyBackend, get_active_backend
 
     backend, jobs = get_active_backend()
-    if backend.uses_threads or backend.nesting_level or jobs == 1:
+    if getattr(backend, "uses_threads", False) or backend.nesting_level or jobs == 1:
         return False
     return jobs is not None or not isinstance(backend, LokyBackend)
 
 
 def _pickled(work: Any) -> bytes:
-    import cloudpickle
+    import cloudpickle  # type: ignore[import-untyped]
 
     class Pickler(cloudpickle.Pickler):
         def reducer_override(self, item: Any) -> Any:

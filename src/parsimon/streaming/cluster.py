@@ -90,8 +90,8 @@ def _batch(place: str, data: Any, y: Any, weights: Any, groups: Any) -> list[Bat
 def _partitions(data: Any) -> list[Any]:
     if isinstance(data, dask.array.Array):
         return data.to_delayed().ravel().tolist()
-    # Optimizing may fuse a frame's partitions, and differently for each choice of columns.
-    return [data.partitions[number].to_delayed()[0] for number in range(data.npartitions)]
+    # Simplifying drops unused columns. Optimizing would also fuse partitions, unlike those of y.
+    return data.simplify().to_delayed(optimize_graph=False)
 
 
 def _by_rows(data: Any) -> Any:

@@ -78,7 +78,7 @@ def encode(plan: Plan, batch: Batch) -> Encoded:
             _take(values, sample.rows) for values in (response, weights, predictors.offset)
         )
         refuse_cells(response, np.isinf, plan.encoding.response_names, sample.rows)
-        ledger.rows.update(nonzero=np.count_nonzero(response), one=np.count_nonzero(response == 1))
+        ledger.rows.update(nonzero=int((response != 0).sum()), one=int((response == 1).sum()))
         codes = {variable: _codes(plan, sample, variable) for variable in plan.factors}
         keys = roles.folds or roles.groups or batch.groups
         return Encoded(

@@ -38,6 +38,7 @@ class Files(Source):
         Options(**self.options)
         self.paths = [os.path.abspath(each) if dask else each for each in find_files(path)]
         self.dask, self.parts = dask, len(self.paths) if dask else 1
+        self.any_thread = not dask
         self.repeatable = all(map(os.path.isfile, self.paths))
 
     def batches(self, columns: Columns) -> Iterator[Batch]:

@@ -158,7 +158,8 @@ class Stream:
         if self._last is None or self._last[0] != key:
             dealing = self._dealing(cv, seed)
             progress = self.run.progress if self.source.parts == 1 else None
-            work = partial(accumulate, self.plan, dealing, progress)
+            overlap = self.source.any_thread and self.run.jobs > 1
+            work = partial(accumulate, self.plan, dealing, progress, overlap)
             with one_blas_thread(self.plan.width < 500):
                 totals = self.source.reduce(work, Totals.merge, self.plan.columns)
             if self._last is not None and self._last[1].ledger.rows != totals.ledger.rows:

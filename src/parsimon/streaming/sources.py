@@ -6,6 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 from typing import Any, TypeVar
 
+import numpy as np
+
 from parsimon.errors import DataError
 from parsimon.streaming import is_dask
 from parsimon.streaming.batches import Batch
@@ -22,6 +24,8 @@ class Source:
     parts = 1
     """How many stretches of the rows are worked on independently."""
     repeatable = True
+    any_thread = False
+    """Whether another thread may do the reading, which a database cursor does not allow."""
     _begun: tuple[Columns, Iterator[Batch]] | None = None
 
     def batches(self, columns: Columns) -> Iterator[Batch]:
@@ -67,7 +71,8 @@ class Batches(Source):
         start = 0
         for item in self._items(columns):
             data, y = item if isinstance(item, tuple) and len(item) == 2 else (item, None)
-            batch = Batch(data, y, start=start)
+            # A batch may have to wait for its folds, while the source fills its array again.
+            batch = Batch(data.copy("K") if type(data) is np.ndarray else data, y, start=start)
             start += len(batch)
             yield batch
 

@@ -159,11 +159,17 @@ def merge_censuses(parts: list[tuple[list[int], Tally]]) -> tuple[list[int], Tal
 
 
 def accumulate(
-    plan: Plan, dealing: Dealing, progress: Progress | None, batches: Iterator[Batch], part: int
+    plan: Plan,
+    dealing: Dealing,
+    progress: Progress | None,
+    overlap: bool,
+    batches: Iterator[Batch],
+    part: int,
 ) -> Totals:
-    """The totals of one part."""
+    """The totals of one part. With `overlap`, another thread reads and encodes the next batch."""
     totals = Totals(0 if dealing.count == 1 else -(-KEPT_ROWS // (dealing.count or 5)))
-    for encoded, start, total in _placed(ahead(_encoded(plan, batches)), dealing, part):
+    pieces = _encoded(plan, batches)
+    for encoded, start, total in _placed(ahead(pieces) if overlap else pieces, dealing, part):
         totals.ledger.add(encoded.ledger)
         if encoded.rows is not None:
             _add(totals, plan, encoded, start, *dealing.labels(encoded, start, total))
@@ -207,7 +213,7 @@ def _add(
 ) -> None:
     rows = encoded.rows
     assert rows is not None
-    present = np.flatnonzero(np.bincount(labels))
+    present = np.flatnonzero(np.bincount(labels)).tolist()
     require_room(plan, len({*totals.folds, *(keys[k] for k in present)}))
     members = [np.flatnonzero(labels == k) for k in present]
     for k, own, moments in zip(present, members, rows.moments(members), strict=True):
