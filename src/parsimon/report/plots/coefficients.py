@@ -200,10 +200,11 @@ def draw_subsets(ax: Axes, model: Model) -> str:
     counts = np.count_nonzero(held, axis=1)
     order = np.lexsort((-counts, -held.max(axis=1)))[: np.count_nonzero(counts)]
     shown = order[: rows_that_fit(ax) - 2]
+    skipped = ~np.isin(np.arange(sizes.min(), sizes.max() + 1), sizes)
     ax.pcolormesh(
         np.arange(sizes.min(), sizes.max() + 2) - 0.5,
         np.arange(len(shown) + 1) - 0.5,
-        held[shown],
+        np.ma.masked_where(np.broadcast_to(skipped, held.shape), held)[shown],
         cmap=ListedColormap(["#F2F2F2", BLUE, RED]),
         vmin=0,
         vmax=2,
@@ -219,4 +220,4 @@ def draw_subsets(ax: Axes, model: Model) -> str:
     describe(ax, f"{model.title}: {which} at each size", "Columns in the model")
     chosen = Patch(color=RED, label=f"Chosen: {tuning.point_text(path, model.point)}")
     legend(ax, [Patch(color=BLUE, label="In the model"), chosen])
-    return f"Which terms the model of each size holds. The most lasting: {listing(names[:5])}."
+    return f"Which terms the model of each size holds. From the top: {listing(names[:5])}."

@@ -33,11 +33,14 @@ def _is_validated(model: Model) -> bool:
 
 
 def _has_criteria(model: Model) -> bool:
-    return bool(varying(model.path)) and not np.isnan(model.path.freedom).any()
+    """A search that one criterion steered and stopped cannot tell where the others are best."""
+    path = model.path
+    return bool(varying(path)) and path.chosen is None and not np.isnan(path.freedom).any()
 
 
 def _has_lines(model: Model) -> bool:
-    return bool(varying(model.path) and model.path.values.any())
+    only_winner = model.method == "best-subset" and model.path.chosen is not None
+    return bool(varying(model.path) and model.path.values.any()) and not only_winner
 
 
 def _has_components(model: Model) -> bool:

@@ -61,7 +61,21 @@ def shortened(name: str, letters: int) -> str:
 
 def short_names(ax: Axes, names: Sequence[str], share: float = 0.42) -> list[str]:
     """Names that take at most a `share` of the axes' width."""
-    return [shortened(name, max(int(share * room(ax)[0] / LETTER), 10)) for name in names]
+    letters = max(int(share * room(ax)[0] / LETTER), 10)
+    cut = [shortened(name, letters) for name in names]
+    return [
+        _told_apart(name, [n for n, c in zip(names, cut, strict=True) if c == short], letters)
+        for name, short in zip(names, cut, strict=True)
+    ]
+
+
+def _told_apart(name: str, alike: list[str], letters: int) -> str:
+    """Names that would be cut to the same text keep the part where they begin to differ."""
+    places = enumerate(zip(*alike, strict=False))
+    shared = next((place for place, found in places if len(set(found)) > 1), 0)
+    if shared > 6:
+        name = f"{name[:2]}\N{HORIZONTAL ELLIPSIS}{name[shared - 1 :]}"
+    return shortened(name, letters)
 
 
 def describe(ax: Axes, title: str, x: str = "", y: str = "") -> None:

@@ -12,11 +12,13 @@ from parsimon.arrays import Floats, Integers
 from parsimon.errors import DataError, counted
 from parsimon.families import BINOMIAL, GAUSSIAN
 from parsimon.model import Model
-from parsimon.report.plots.canvas import BLUE, GREY, RED, plain_ticks
+from parsimon.report.plots.canvas import BLUE, GREY, INK, RED, plain_ticks
 from parsimon.report.plots.clouds import draw_cloud, name_extremes
 from parsimon.report.plots.labels import describe, legend
 
 MOST_QUANTILES = 1000
+_HALO: list[Any] = [withStroke(linewidth=2.8, foreground="white", alpha=0.7)]
+"""Keeps a line visible over the darkest part of a cloud."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,12 +86,12 @@ def _bins(x: Floats, y: Floats, count: int) -> tuple[Floats, Floats, Integers]:
 def _trend(ax: Axes, x: Floats, y: Floats) -> None:
     if x.shape[1] == 1 and len(x) >= 60:
         (line,) = ax.plot(*_bins(x, y, min(int(len(x) ** (1 / 3)), 30))[:2], color=RED, lw=1.6)
-        line.set_path_effects([withStroke(linewidth=3.2, foreground="white")])
+        line.set_path_effects(_HALO)
         legend(ax, [line], ["Mean of neighbouring rows"])
 
 
 def _diagonal(ax: Axes, through: float) -> None:
-    ax.axline((through, through), slope=1, color=GREY, lw=1, ls="--")
+    ax.axline((through, through), slope=1, color=INK, lw=1, ls="--", path_effects=_HALO)
 
 
 def draw_fitted(ax: Axes, model: Model, data: Any, y: Any) -> str:
@@ -165,7 +167,7 @@ def draw_quantiles(ax: Axes, model: Model, data: Any, y: Any) -> str:
     normal = ndtri((ranks + 0.5) / count)
     title = f"{model.title}: normality of residuals"
     describe(ax, title, "Normal quantile", "Standardized residual")
-    _diagonal(ax, 0)
+    ax.axline((0, 0), slope=1, color=GREY, lw=1, ls="--")
     draw_cloud(ax, normal, ordered[ranks])
     return "Sorted residuals against normal quantiles. Normal errors follow the dashed line."
 
