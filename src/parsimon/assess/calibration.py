@@ -20,7 +20,7 @@ from parsimon.intervals import residual_quantiles
 from parsimon.methods.base import Method
 from parsimon.model import Model
 from parsimon.run import Run, running
-from parsimon.selection.samples import Sample
+from parsimon.selection.samples import Sample, Splits
 from parsimon.selection.validation import KEPT_RESIDUALS, Score, pool
 
 FOLDS = 10
@@ -37,11 +37,17 @@ def calibrate(
         )
     if model.classical is not None:
         return model  # Nothing was selected, so its classical intervals stand.
+    method = changed(method, random_state=method.seed())
+    cv = method.options()["cv"]
+    if isinstance(cv, Real) or (isinstance(cv, str) and cv == "loo"):
+        cv = FOLDS  # Other folds follow the user's knowledge of the rows, such as their order.
     with running(method.n_jobs) as run:
-        sample = sample_for(method, data, y, weights, groups, run)
+        sample = sample_for(changed(method, select="cv", cv=cv), data, y, weights, groups, run)
         _require_training_data(sample, model)
         with sample.locating_bad_values():
-            found = residual_quantiles(_residuals(method, model, sample, run))
+            found = residual_quantiles(
+                _residuals(method, model, sample.splits(cv, method.seed()), run)
+            )
     details = model.path.details | {
         "calibrated_point": model.point,
         "calibrated_quantiles": found["residual_quantiles"][0],
@@ -67,11 +73,8 @@ def _require_training_data(sample: Sample, model: Model) -> None:
     )
 
 
-def _residuals(method: Method, model: Model, sample: Sample, run: Run) -> Floats:
-    cv = getattr(method, "cv", FOLDS)
-    structured = not (isinstance(cv, Real) or (isinstance(cv, str) and cv == "loo"))
-    splits, problem = sample.splits(cv if structured else FOLDS, method.seed()), sample.problem
-    count = len(splits)
+def _residuals(method: Method, model: Model, splits: Splits, run: Run) -> Floats:
+    problem, count = splits.sample.problem, len(splits)
     # `at` may have moved the model: by another rule, or to a point that is then held fixed.
     fixed = model.rule is None and not method.pinned()
     if model.rule not in (None, method.rule(problem)):

@@ -60,7 +60,7 @@ def compare(
     _check(cv, repeats, test, time_limit)
     given = labelled(methods)
     shared: dict[str, Any] = {"missing": missing, "random_state": random_state, "n_jobs": n_jobs}
-    template = make_method("lasso", formula, family=common_family(given, family), **shared)
+    template = make_method("lasso", formula, family=common_family(given, family), cv=cv, **shared)
     template.check()
     template.random_state = seed = template.seed()
     with running(n_jobs) as run:
@@ -70,8 +70,10 @@ def compare(
         able = [entrant for entrant in entrants if not entrant.reason]
         with entrants[0].sample.locating_bad_values():
             if test is None:
-                contest = _cross_validated(able, cv, seeds(seed, repeats), time_limit, run)
+                fold_seeds, grouped = seeds(seed, repeats), groups is not None
+                contest = _cross_validated(able, cv, fold_seeds, grouped, time_limit, run)
             else:
+                able = [_tuned_by(entrant, cv) for entrant in able]
                 samples = list(dict.fromkeys(entrant.sample for entrant in able))
                 contest = _tested(
                     able, TestSet.read(test, samples, weights, groups), time_limit, run
@@ -105,7 +107,12 @@ def _timed(entrants: list[Entrant], seconds: float, fits: int, lanes: int) -> li
 
 
 def _cross_validated(
-    entrants: list[Entrant], cv: Any, fold_seeds: list[int], time_limit: float, run: Run
+    entrants: list[Entrant],
+    cv: Any,
+    fold_seeds: list[int],
+    grouped: bool,
+    time_limit: float,
+    run: Run,
 ) -> Contest:
     sample, repeats = entrants[0].sample, len(fold_seeds)
     outer = [sample.splits(cv, seed) for seed in fold_seeds]
@@ -134,9 +141,11 @@ def _cross_validated(
     if folds.labels is None:
         overlap = float(np.mean([len(test) / len(train) for train, test in folds.pairs]))
     design = "a validation set" if folds.count == 1 else f"{folds.count:,}-fold cross-validation"
-    design += " in time order" * ordered + ", keeping groups together" * (groups is not None)
+    design += " in time order" * ordered + ", keeping groups together" * grouped
     design += f", repeated {repeats:,} times" * (repeats > 1)
-    return Contest(design, outcomes, final_fit, groups, repeats, overlap, isinstance(cv, Real))
+    # A stream deals its groups to folds, and then forgets them.
+    shuffled = isinstance(cv, Real) and grouped == (groups is not None)
+    return Contest(design, outcomes, final_fit, groups, repeats, overlap, shuffled)
 
 
 def _tuned_by(entrant: Entrant, cv: Any) -> Entrant:

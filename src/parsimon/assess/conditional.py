@@ -32,7 +32,6 @@ def conditional(selector: Method, sample: Sample, level: float, run: Run) -> Inf
     """Select with the user's fixed penalty, or else with one that the noise level sets."""
     import pandas as pd
 
-    _require_plain_lasso(selector, sample)
     problem = sample.problem
     sigma, noise_note = _noise(selector, sample, run)
     notes = [*sample.dataset.notes, noise_note]
@@ -68,17 +67,17 @@ def conditional(selector: Method, sample: Sample, level: float, run: Run) -> Inf
     )
 
 
-def _require_plain_lasso(selector: Method, sample: Sample) -> None:
+def require_plain_lasso(selector: Method, grouped: bool) -> None:
     options = selector.options()
     extras = [name for name in _EXTRAS if options.get(name) is not None]
     extras = [name for name in extras if options[name] is not False]
     if selector.name != "lasso":
         obstacle = f"is for the lasso, not for {selector.title.lower()}"
-    elif sample.problem.family is not GAUSSIAN:
-        obstacle = f"is for a numeric response, not a {sample.problem.family.name} one"
+    elif selector.distribution() is not GAUSSIAN:
+        obstacle = f"is for a numeric response, not a {selector.distribution().name} one"
     elif extras:
         obstacle = f"is for the plain lasso, without {listing(extras)}"
-    elif sample.dataset.groups is not None:
+    elif grouped:
         obstacle = "needs independent rows, so it takes no groups"
     else:
         return

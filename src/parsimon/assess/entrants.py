@@ -128,7 +128,7 @@ def enter(
         key, sample = _encoding_key(method, base), base
         try:
             if not reason:
-                sample = samples[key] = samples.get(key) or encode(method)
+                sample = samples[key] = samples.get(key) or encode(_reader(method, template, base))
         except DataError as error:
             reason = str(error)
         entrants.append(Entrant(label, method, by_name, sample, reason))
@@ -177,14 +177,14 @@ def _own(method: Method, template: Method) -> Method:
 
 def _obstacle(method: Method, problem: Problem, by_default: bool) -> str:
     if method.distribution() is not problem.family:
-        return f"It fits a numeric response by least squares, not a {problem.family.name} one."
+        return f"Methods that rest on least squares do not suit a {problem.family.name} response."
     try:
         method.check()
     except OptionError as error:
         return str(error)
     if not by_default:
         return ""
-    if problem.sparse and not (problem.tall or method.takes_sparse()):
+    if _densifies(method, problem):
         return "It would make the sparse matrix dense. Name it among the methods to run it."
     if method.name == "best-subset" and problem.p > MOST_SUBSET_COLUMNS:
         return (
@@ -195,8 +195,25 @@ def _obstacle(method: Method, problem: Problem, by_default: bool) -> str:
 
 
 def _encoding_key(method: Method, base: Sample) -> Any:
-    densified = base.problem.sparse and not (base.problem.tall or method.takes_sparse())
-    return method.formula, method.missing, bool(method.fit_intercept), densified
+    return (
+        method.formula,
+        method.missing,
+        bool(method.fit_intercept),
+        _densifies(method, base.problem),
+    )
+
+
+def _densifies(method: Method, problem: Problem) -> bool:
+    """The plain fit does not: it reads rows block by block, or refuses so many columns."""
+    return problem.sparse and hasattr(method, "cv") and not (problem.tall or method.takes_sparse())
+
+
+def _reader(method: Method, template: Method, base: Sample) -> Method:
+    """What encodes as `method` does, with the outer folds, whose column is then no predictor."""
+    if _densifies(method, base.problem):
+        return changed(method, cv=template.options()["cv"])
+    own = {name: getattr(method, name) for name in ("formula", "missing", "fit_intercept")}
+    return changed(template, **own)
 
 
 def _on_common_rows(entrants: list[Entrant]) -> list[Entrant]:

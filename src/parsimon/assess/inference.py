@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from parsimon.assess.conditional import conditional
+from parsimon.assess.conditional import conditional, require_plain_lasso
 from parsimon.assess.refitting import formula_of, require_one_response, require_selector
 from parsimon.assess.results import Inference
 from parsimon.assess.sandwich import robust_columns
@@ -47,6 +47,8 @@ def infer(
     for option, value, usual in (("share", share, 0.5), ("level", level, 0.95)):
         if not (isinstance(value, Real) and 0 < value < 1):
             raise OptionError(f"{option}={value!r} must lie between 0 and 1, such as {usual}.")
+    if method == "conditional":
+        require_plain_lasso(selector, groups is not None)
     with running(selector.n_jobs) as run:
         sample = sample_for(selector, data, y, weights, groups, run)
         require_one_response(sample, "infer")

@@ -3,7 +3,8 @@
 Two things make a plain paired test too bold. Training sets overlap, so the variance of a mean over
 J splits is (1/J + test rows / training rows) times that of one split, not 1/J times (Nadeau and
 Bengio, 2003). And the lowest of many errors is low partly by luck, so each method is tested against
-the largest of its t statistics over all rivals (Hsu, 1984).
+the largest of its t statistics over all rivals (Hsu, 1984). Differences of squared errors are far
+from symmetric, so the statistics are first corrected for skewness (Hall, 1992).
 """
 
 from dataclasses import dataclass
@@ -103,7 +104,11 @@ class Evidence:
             return lead > self.tie
         directions = differences[rivals] / lengths[rivals, None]
         critical = stdtrit(self._freedom, ndtr(_largest_of(directions @ directions.T)))
-        return lead > np.maximum(critical * spread, self.tie)
+        t = lead[rivals] / spread[rivals]
+        skew = np.sum(directions**3, axis=1) * np.sqrt(self.repeats)  # Over the root of n.
+        beaten = lead > self.tie
+        beaten[rivals] &= t + skew * t**2 / 3 + skew**2 * t**3 / 27 + skew / 6 > critical
+        return beaten
 
 
 def _largest_of(correlation: Floats) -> float:

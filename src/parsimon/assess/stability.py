@@ -70,6 +70,11 @@ def stability(
     frequencies = chosen.mean(axis=0)
     order = np.argsort(-frequencies, kind="stable")
     notes = [*sample.dataset.notes, *_notes(layout, kept, unproven)]
+    if cap is not None and cap < min(candidates, 2 * np.count_nonzero(frequencies >= 0.5)):
+        notes.append(
+            f"The leading terms take up most of the cap of {cap:,}, so others that matter may be "
+            "crowded out. Allow more false selections to raise it."
+        )
     return Stability(
         method.title,
         formula_of(sample),
@@ -131,8 +136,8 @@ def false_selection_bound(cap: int, candidates: int, threshold: float, pairs: in
 
 
 def _largest_cap(allowed: float, candidates: int, threshold: float, pairs: int, n: int) -> int:
-    """At least one; at most half the terms, and half the rows of a half-sample."""
-    cap, most = 1, min(candidates // 2, n // 4)
+    """At least one; fewer than all the terms, and at most half the rows of a half-sample."""
+    cap, most = 1, min(candidates - 1, n // 4)
     while cap < most and false_selection_bound(cap + 1, candidates, threshold, pairs) <= allowed:
         cap += 1
     return cap

@@ -1,7 +1,7 @@
 """From held-out losses to a table, a choice and a few plain sentences."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -58,12 +58,10 @@ class Judgement:
             )
         r2 = _ratio(loss[0] - loss, np.full(len(loss), loss[0]))
         difference = np.where(loss > loss[lowest] + evidence.tie, error - error[lowest], 0.0)
-        columns = np.array([error, loss_se, r2, self.sizes, difference, paired_se, self.seconds])
+        numbers = np.array([error, loss_se, r2, self.sizes, difference, paired_se, self.seconds])
         return [
-            Standing(label, *row, bool(rivals))  # type: ignore[misc]
-            for label, row, rivals in zip(
-                self.labels, columns.T.tolist(), self.beaten_by, strict=True
-            )
+            replace(Standing(label, *numbers[:, j].tolist()), clearly_worse=bool(self.beaten_by[j]))
+            for j, label in enumerate(self.labels)
         ]
 
     def verdict(self) -> str:
@@ -71,13 +69,10 @@ class Judgement:
         if len(labels) == 1:
             return "No method could run, so there is only the null model."
         if not self.beaten_by[0]:
-            text = (
-                "Nothing clearly beats the mean: these rows do not show that the predictors help "
-                "to predict, so the choice is the null model."
-            )
+            text = "Nothing clearly beats the mean, so the choice is the null model."
             if self.lowest == 0:
                 return text
-            return f"{text} The lower error of {lowest} could be chance."
+            return f"{text} The lower error of {lowest} could be chance; more rows would tell."
         if self.best == self.lowest:
             choice = f"Use {best}: it has the lowest error, and no simpler method does as well."
         else:

@@ -101,7 +101,7 @@ def _stability_facts(result: Stability) -> Iterator[Fact]:
             "Bound",
             (
                 f"on average at most {number(result.bound, 2)} noise terms come out stable, if all "
-                "are equally likely to be picked. Allow more false selections to raise the cap."
+                "are equally likely to be picked"
             ),
         )
 
