@@ -70,6 +70,9 @@ def test_plots_and_pages_are_written(cli, arguments):
 @pytest.mark.parametrize("command", ["", *COMMANDS])
 def test_help_has_examples_and_fits_a_terminal(cli, command):
     result = cli(*command.split(), "--help")
+    assert ("Predicting:" in result.out) == (command == "predict")
+    if command:
+        assert cli(command, "file.csv", "-h").out == result.out
     assert f"Examples:\n  parsimon {command}" in result.out
     assert max(map(len, result.out.splitlines())) <= 80
 
@@ -155,7 +158,7 @@ def imported_by(*arguments):
 
 
 def test_nothing_heavy_is_imported_without_need():
-    assert not imported_by("fit", "--help") & {"numpy", "pandas", "rich"}
+    assert not imported_by("fit", "--help") & {"numpy", "pandas", "rich", "pydantic"}
     assert not imported_by("fit", CARS, "mpg") & {"sklearn", "matplotlib", "scipy.stats", "jinja2"}
 
 

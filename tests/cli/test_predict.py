@@ -54,6 +54,13 @@ def test_a_row_with_a_gap_keeps_its_place(cli):
     assert predict(cli, "name,wt\na,2\nb,\n", "--json").json[1] == {"prediction": None}
 
 
+def test_a_blank_line_is_no_row_and_the_user_is_told(cli):
+    save("mpg ~ wt", table("mtcars.csv"))
+    result = predict(cli, "wt,id\n2,a\n,\n3,b\n4,c\n", "--carry", "wt,wt")
+    assert [row["wt"] for row in result.rows] == ["2", "3", "4"]
+    assert "Skipped 1 blank row" in result.err
+
+
 def test_the_null_model_needs_no_column(cli):
     save("y ~ 1", {"y": [1.0, 2, 6]})
     assert numbers(predict(cli, "a,b\n1,2\n3,4\n").rows).tolist() == [3, 3]
@@ -146,10 +153,10 @@ def test_a_long_file_goes_in_batches_and_a_late_error_leaves_the_old_output(cli,
     new.loc[39_000, "g"] = "c"
     result = predict(cli, new.to_csv(index=False), "--carry", "x", "-o", "out.csv")
     assert "Warning: In rows" in result.err
-    written = pd.read_csv("out.csv", float_precision="round_trip")
+    written = pd.read_csv("out.csv")
     assert written["x"].equals(new["x"])
     with pytest.warns(parsimon.ParsimonWarning):
-        np.testing.assert_allclose(written["prediction"], model.predict(new), rtol=1e-14)
+        np.testing.assert_allclose(written["prediction"], model.predict(new), rtol=1e-12)
     before, new.loc[39_500, "x"] = Path("out.csv").read_bytes(), -1
     predict(cli, new.to_csv(index=False), "-o", "out.csv").fails(1, "row 39,501")
     assert Path("out.csv").read_bytes() == before

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from parsimon.cli import options as shared
-from parsimon.cli.declaring import Command, Group, grouped
+from parsimon.cli.declaring import HELP_FLAGS, Command, Group, grouped
 from parsimon.cli.destinations import check_outputs
 from parsimon.errors import OptionError
 
@@ -17,7 +17,7 @@ app = typer.Typer(
     cls=Group,
     add_completion=False,
     rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
+    context_settings={"help_option_names": HELP_FLAGS},
 )
 
 

@@ -1,14 +1,16 @@
 """Groups of options that are declared once, and help that lists them under their headings."""
 
+import copy
 import functools
 import inspect
 from collections.abc import Callable
 from dataclasses import fields, is_dataclass
-from typing import Any, get_args
+from typing import Annotated, Any, get_args
 
 import typer
 from typer.core import TyperCommand, TyperGroup
 
+HELP_FLAGS = ["-h", "--help"]
 _FLAG_WIDTH = 24
 
 
@@ -26,8 +28,10 @@ def grouped(command: Callable[..., None]) -> Callable[..., None]:
     flat = [part for name, part in own.items() if name not in groups]
     for group in groups.values():
         for part in inspect.signature(group).parameters.values():
-            get_args(part.annotation)[1].rich_help_panel = group.heading
-            flat.append(part.replace(kind=inspect.Parameter.KEYWORD_ONLY))
+            kind, declared = get_args(part.annotation)
+            headed = copy.copy(declared)  # Another group may have the same option.
+            headed.rich_help_panel = group.heading
+            flat.append(part.replace(kind=part.KEYWORD_ONLY, annotation=Annotated[kind, headed]))
 
     @functools.wraps(command)
     def regroup(**values: Any) -> None:
@@ -38,6 +42,17 @@ def grouped(command: Callable[..., None]) -> Callable[..., None]:
     regroup.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
     regroup.__annotations__ = {part.name: part.annotation for part in flat}
     return regroup
+
+
+def requested_help(group: Any, arguments: list[str]) -> str | None:
+    """The help, if that is all that is asked for. Parsing would import Pydantic, which is slow."""
+    *names, last = arguments or HELP_FLAGS[:1]
+    if last not in HELP_FLAGS or len(names) > 1 or not set(names) <= set(group.commands):
+        return None
+    context = typer.Context(group, info_name="parsimon", help_option_names=HELP_FLAGS)
+    if names:
+        context = typer.Context(group.commands[names[0]], context, info_name=names[0])
+    return context.get_help()
 
 
 class _Examples:

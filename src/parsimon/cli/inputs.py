@@ -1,6 +1,7 @@
 """Reading the tables that a command is given, and making sense of its target."""
 
 import os
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -77,13 +78,14 @@ def read_training(
         for role, name in vars(roles).items()
     )
     labels = None if folds is None else frame[folds].to_numpy()
-    if folds is not None and folds not in (weights, groups):
+    formula = formula_for(target, known)
+    if folds is not None and folds not in (weights, groups, *_sources(formula, [])):
         del frame[folds]
     on_first_compile(
         lambda: tell("Compiling the numerical kernels. This happens once, and takes some seconds.")
     )
     reader.pop("sheet", None)
-    return Training(frame, formula_for(target, known), weights, groups, labels, notes, reader)
+    return Training(frame, formula, weights, groups, labels, notes, reader)
 
 
 def _read(file: str, target: str, roles: list[str], options: dict[str, Any]) -> pd.DataFrame:
@@ -119,10 +121,20 @@ def formula_for(target: str, known: Sequence[str]) -> str:
             if not responses_of(target):
                 raise OptionError(f"The formula needs a response, as in 'y {target.strip()}'.")
             return target
-        with suppress(ParsimonError):
-            if set(_responses(f"{target} ~ .")) <= set(known):
-                return f"{target} ~ ."
+        if _is_left_side(target, known):
+            return f"{target} ~ ."
     return f"{spell(Node('name', _column(target, known, 'the target')))} ~ ."
+
+
+def _is_left_side(target: str, known: Sequence[str]) -> bool:
+    """Whether it is an expression such as log(y) or a + b, rather than a name that is misspelt."""
+    if re.fullmatch(r"\w+\(.*\)", target) and not suggestion(
+        target, (n for n in known if "(" in n)
+    ):
+        return True
+    with suppress(ParsimonError):
+        return bool(used := set(_responses(f"{target} ~ ."))) and used <= set(known)
+    return False
 
 
 def _column(name: str, known: Sequence[str], use: str) -> str:

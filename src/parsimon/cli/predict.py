@@ -64,7 +64,8 @@ def _batches(
     file: str, model: Model, asked: Predicting, reader: dict[str, Any]
 ) -> Generator[tuple[pd.DataFrame, pd.DataFrame], None, None]:
     """Each batch as the model reads it, and its carried columns as they are written."""
-    carried, weights = names(asked.carry), [asked.weights] if asked.weights else []
+    carried = list(dict.fromkeys(names(asked.carry)))
+    weights = [asked.weights] if asked.weights else []
     options = reader | reading_for(model, *carried, *weights)
     used = {*used_columns(model), *weights}
     if used.isdisjoint(carried):
@@ -93,7 +94,8 @@ class _Predictor:
     def blocks(self, batches: Iterator[tuple[pd.DataFrame, pd.DataFrame]]) -> Iterator[Block]:
         progress = Progress()
         for frame, carried in batches:
-            self.notes, frame.attrs = frame.attrs["notes"], {}
+            skipped = [fact for fact in frame.attrs["reading"] if "blank row" in fact]
+            self.notes, frame.attrs = [*frame.attrs["notes"], *skipped], {}
             results = self._results(frame)
             if clash := [name for name in carried if name in results]:
                 raise OptionError(f"The output has its own column {clash[0]!r}. Do not carry it.")

@@ -27,7 +27,9 @@ def run(arguments: Sequence[str]) -> int:
         with warnings.catch_warnings():
             warnings.simplefilter("default", ParsimonWarning)
             warnings.showwarning = _show_warning
-            return _dispatch(list(arguments))
+            code = _dispatch(list(arguments))
+        print(end="", flush=True)  # Here, where a closed pipe or a full disk can be handled.
+        return code
     except KeyboardInterrupt:
         tell("Interrupted.")
         return INTERRUPTED
@@ -56,24 +58,23 @@ def _dispatch(arguments: list[str]) -> int:
     import typer
 
     from parsimon.cli.app import app
+    from parsimon.cli.declaring import requested_help
 
     command, line = typer.main.get_command(app), shlex.join(["parsimon", *arguments])
+    if (text := requested_help(command, arguments)) is not None:
+        print(text)
+        return 0
     # Not `command.main`, which has its own ideas on interrupts, pipes and the form of errors.
     try:
-        with command.make_context(
-            "parsimon", [*arguments] or ["--help"], obj={"command": line}
-        ) as context:
+        with command.make_context("parsimon", arguments, obj={"command": line}) as context:
             command.invoke(context)
     except typer.Exit as end:
         return end.exit_code
     except typer.TyperException as error:
         name = getattr(getattr(error, "ctx", None), "command_path", "parsimon")
-        tell(
-            f"{error.format_message().rstrip('.')}. See {name} --help.".replace("?.", "?"),
-            "Error: ",
-        )
+        problem = error.format_message().rstrip(".")
+        tell(f"{problem}{'' if problem.endswith('?') else '.'} See {name} --help.", "Error: ")
         return USAGE_ERROR
-    sys.stdout.flush()
     return 0
 
 

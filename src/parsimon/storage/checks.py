@@ -94,6 +94,7 @@ def _check_details(path: Path, sides: dict[str, int]) -> None:
                 else:
                     expect(_is_number(path.details[name]), name)
     expect("cv" not in path.measures or _is_number(path.details["folds"]), "folds")
+    expect(type(path.details.get("scoring", "")) is str, "scoring")
 
 
 def _check_criteria(model: Model) -> None:
