@@ -14,13 +14,14 @@ from parsimon.data.columns import MISSING, Column, Factor, first_row
 from parsimon.data.inputs import as_table, read_column
 from parsimon.data.tables import Table
 from parsimon.errors import DataError
+from parsimon.selection.folds import SHUFFLED_BLOCK
 
 BATCH_CELLS = 4_000_000
 
 
 def batch_rows(width: int) -> int:
     """Enough rows to outweigh the cost of each call, and few enough to keep memory small."""
-    return min(max(BATCH_CELLS // max(width, 1), 4096), 1 << 17)
+    return min(max(BATCH_CELLS // max(width, 1), 4096), SHUFFLED_BLOCK)
 
 
 @dataclass(frozen=True, eq=False)

@@ -56,6 +56,8 @@ def _work_on(work: Work, number: int, read: Callable[..., Any], *arguments: Any)
 class Collection(Source):
     """A Dask frame or array, and any y, weights and groups that are partitioned as it is."""
 
+    remote = True
+
     def __init__(self, data: Any, *beside: Any) -> None:
         self.data = _by_rows(data)
         self.beside = [None if each is None else _aligned(each, self.data) for each in beside]

@@ -37,7 +37,7 @@ class Files(Source):
         self.options = {name: value for name, value in options.items() if value is not None}
         Options(**self.options)
         self.paths = [os.path.abspath(each) if dask else each for each in find_files(path)]
-        self.dask, self.parts = dask, len(self.paths) if dask else 1
+        self.remote, self.parts = dask, len(self.paths) if dask else 1
         self.any_thread = not dask
         self.repeatable = all(map(os.path.isfile, self.paths))
 
@@ -46,7 +46,7 @@ class Files(Source):
             yield from _read(path, self._narrowed(columns))
 
     def reduce(self, work: Work, merge: Callable[[list[Any]], Any], columns: Columns) -> Any:
-        if not self.dask:
+        if not self.remote:
             return super().reduce(work, merge, columns)
         from parsimon.streaming.cluster import reduce_parts
 

@@ -157,9 +157,9 @@ class Stream:
         key = cv, seed if isinstance(cv, Integral) else None
         if self._last is None or self._last[0] != key:
             dealing = self._dealing(cv, seed)
-            progress = self.run.progress if self.source.parts == 1 else None
-            overlap = self.source.any_thread and self.run.jobs > 1
-            work = partial(accumulate, self.plan, dealing, progress, overlap)
+            run = Run() if self.source.remote else self.run
+            overlap = self.source.any_thread and run.jobs > 1
+            work = partial(accumulate, self.plan, dealing, run, overlap)
             with one_blas_thread(self.plan.width < 500):
                 totals = self.source.reduce(work, Totals.merge, self.plan.columns)
             if self._last is not None and self._last[1].ledger.rows != totals.ledger.rows:

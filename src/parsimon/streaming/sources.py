@@ -23,6 +23,7 @@ class Source:
 
     parts = 1
     """How many stretches of the rows are worked on independently."""
+    remote = False
     repeatable = True
     any_thread = False
     """Whether another thread may do the reading, which a database cursor does not allow."""

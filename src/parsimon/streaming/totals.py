@@ -13,7 +13,7 @@ from parsimon.data.variables import Variable
 from parsimon.errors import OptionError, counted
 from parsimon.problem import Rows
 from parsimon.problem.moments import Moments
-from parsimon.run import Progress
+from parsimon.run import Run
 from parsimon.selection.folds import SHUFFLED_BLOCK, shuffled_labels
 from parsimon.streaming.batches import Batch, batch_rows
 from parsimon.streaming.encoder import Encoded, Ledger, changed_error, encode
@@ -161,7 +161,7 @@ def merge_censuses(parts: list[tuple[list[int], Tally]]) -> tuple[list[int], Tal
 def accumulate(
     plan: Plan,
     dealing: Dealing,
-    progress: Progress | None,
+    run: Run,
     overlap: bool,
     batches: Iterator[Batch],
     part: int,
@@ -172,9 +172,9 @@ def accumulate(
     for encoded, start, total in _placed(ahead(pieces) if overlap else pieces, dealing, part):
         totals.ledger.add(encoded.ledger)
         if encoded.rows is not None:
-            _add(totals, plan, encoded, start, *dealing.labels(encoded, start, total))
-        if progress is not None:
-            progress.show(f"Read {totals.ledger.rows['read']:,} rows")
+            keys, labels = dealing.labels(encoded, start, total)
+            _add(totals, plan, encoded, start, keys, labels, run.jobs)
+        run.report(f"Read {totals.ledger.rows['read']:,} rows")
     return totals
 
 
@@ -209,14 +209,20 @@ def _placed(
 
 
 def _add(
-    totals: Totals, plan: Plan, encoded: Encoded, start: int, keys: Sequence[Any], labels: Integers
+    totals: Totals,
+    plan: Plan,
+    encoded: Encoded,
+    start: int,
+    keys: Sequence[Any],
+    labels: Integers,
+    jobs: int,
 ) -> None:
     rows = encoded.rows
     assert rows is not None
     present = np.flatnonzero(np.bincount(labels)).tolist()
     require_room(plan, len({*totals.folds, *(keys[k] for k in present)}))
     members = [np.flatnonzero(labels == k) for k in present]
-    for k, own, moments in zip(present, members, rows.moments(members), strict=True):
+    for k, own, moments in zip(present, members, rows.moments(members, jobs), strict=True):
         levels = {
             variable: np.bincount(codes[own], rows.weights[own], len(plan.factors[variable].levels))
             for variable, codes in encoded.codes.items()
