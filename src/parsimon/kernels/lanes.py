@@ -7,11 +7,13 @@ keeps the arrays alive. LLVM splits the vectors to fit whatever registers the pr
 
 import operator
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
-from llvmlite import ir
-from numba import types
+from numba import njit, types
+from numba.core.cgutils import ir
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+from parsimon.kernels.compiler import Function
 
 WIDTH = 8
 Pointer: TypeAlias = Any
@@ -19,6 +21,16 @@ Pointer: TypeAlias = Any
 
 _VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
 _INDEX = ir.IntType(32)
+
+
+def routine(function: Function) -> Function:
+    """Compile a part of a kernel: with no entry from Python, and no counting of references."""
+    lean = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
+    compiled = njit(fastmath={"reassoc", "contract"}, error_model="numpy", **lean)(function)
+    # Left alone, Numba compiles it again for each constant that it is called with.
+    typed = compiled.get_call_template
+    compiled.get_call_template = lambda given, named: typed([*map(types.unliteral, given)], named)
+    return cast(Function, compiled)
 
 
 class LanesType(types.Type):
@@ -132,6 +144,19 @@ def spread(_: Any, value: Any) -> Any:
         return _shuffled(builder, first, [0] * WIDTH)
 
     return _LANES(types.float64), generate
+
+
+@intrinsic
+def rough_root(_: Any, vector: Any) -> Any:
+    """The fourth root of positive numbers, to within a tenth, by shifting their bits."""
+
+    def generate(_: Any, builder: Any, __: Any, given: Any) -> Any:
+        bits = ir.VectorType(ir.IntType(64), WIDTH)
+        quarter = builder.lshr(builder.bitcast(given[0], bits), ir.Constant(bits, [2] * WIDTH))
+        bias = ir.Constant(bits, [3 * 1023 << 50] * WIDTH)
+        return builder.bitcast(builder.add(quarter, bias), _VECTOR)
+
+    return _LANES(vector), generate
 
 
 @intrinsic

@@ -10,9 +10,11 @@ import numpy as np
 
 from parsimon.arrays import Floats, Integers, Mask
 from parsimon.kernels.compiler import kernel
-from parsimon.kernels.lanes import Pointer, pointer, shifted
+from parsimon.kernels.lanes import Pointer, pointer, routine, shifted
 
 OUT, IN, FREE = 0, 1, 2
+NONE, ALL = -1, -2
+"""In place of a column to add to a model."""
 GRADES = 2.0**33
 """Two models tie if the logarithms of their RSS agree to one part in so many."""
 TIED = 1 + 2 / GRADES
@@ -42,10 +44,11 @@ class Book(NamedTuple):
     """For each size, the RSS above which a model is of no interest."""
     block: Floats
     order: Integers
-    """Room for a fit: the vectors, and whose they are."""
+    model: Integers
+    """Room for a fit: the vectors, whose they are, and two models."""
 
 
-@kernel
+@routine
 def dot(first: Pointer, second: Pointer, start: int, stop: int) -> float:
     result = 0.0
     for i in range(start, stop):
@@ -53,7 +56,7 @@ def dot(first: Pointer, second: Pointer, start: int, stop: int) -> float:
     return result
 
 
-@kernel
+@routine
 def reflect(block: Pointer, depth: int, row: int, rows: int, rank: int, stop: int) -> None:
     """A Householder step that moves all of a row's tail to place `rank`; later rows follow."""
     own = shifted(block, row * depth)
@@ -68,7 +71,7 @@ def reflect(block: Pointer, depth: int, row: int, rows: int, rank: int, stop: in
     own[rank] = length
 
 
-@kernel
+@routine
 def regress(book: Book, status: Pointer, free: bool) -> tuple[int, int, int, float]:
     """Regress y, and the FREE columns if asked, on the columns that are IN.
 
@@ -89,7 +92,7 @@ def regress(book: Book, status: Pointer, free: bool) -> tuple[int, int, int, flo
         source, target = shifted(vectors, order[row] * depth), shifted(block, row * depth)
         for i in range(depth):
             target[i] = source[i]
-    rank = stop = np.int64(0)
+    rank = stop = 0
     for row in range(fixed):
         own, stop = shifted(block, row * depth), max(stop, pointer(book.reach)[order[row]])
         if dot(own, own, rank, stop) > book.tolerance**2:
@@ -98,10 +101,10 @@ def regress(book: Book, status: Pointer, free: bool) -> tuple[int, int, int, flo
         else:
             order[row] = ~order[row]
     y = shifted(block, count * depth)
-    return fixed, rank, count, max(dot(y, y, rank, np.int64(depth)), book.floor)
+    return fixed, rank, count, max(dot(y, y, rank, depth), book.floor)
 
 
-@kernel
+@routine
 def decide(book: Book, status: Pointer, column: int, verdict: int) -> None:
     """Put a column in with all that it needs, or out with all that need it."""
     status[column] = verdict
@@ -112,7 +115,7 @@ def decide(book: Book, status: Pointer, column: int, verdict: int) -> None:
                 status[pointer(book.linked)[other]] = verdict
 
 
-@kernel
+@routine
 def _is_whole(book: Book, model: Pointer) -> bool:
     count, linked, needs = len(book.linked), pointer(book.linked), pointer(book.needs)
     for link in range(count):
@@ -123,7 +126,7 @@ def _is_whole(book: Book, model: Pointer) -> bool:
     return True
 
 
-@kernel
+@routine
 def _has_idle_term(book: Book, model: Pointer, spare: Pointer, rank: int) -> bool:
     """Whether some term could leave, with all that need it, at no loss of rank."""
     p = len(book.start)
@@ -131,32 +134,34 @@ def _has_idle_term(book: Book, model: Pointer, spare: Pointer, rank: int) -> boo
         if model[column] == IN and pointer(book.start)[column] == FREE:
             for other in range(p):
                 spare[other] = model[other]
-            decide(book, spare, column, np.int64(OUT))
-            if regress(book, spare, np.bool_(False))[1] == rank:
+            decide(book, spare, column, OUT)
+            if regress(book, spare, False)[1] == rank:
                 return True
     return False
 
 
-@kernel
+@routine
 def _precedence(model: Pointer, rival: Pointer, p: int) -> int:
     """Positive if `model` wins a tie, by fewer columns and then earlier ones; zero if the same."""
     fewer = earlier = 0
     for column in range(p - 1, -1, -1):
-        difference = np.int64(model[column]) - rival[column]
+        difference = int(model[column]) - rival[column]
         fewer -= difference
         earlier = difference if difference else earlier
     return fewer if fewer else earlier
 
 
-@kernel
-def offer(book: Book, model: Pointer) -> int:
-    """Enter a model if it is allowed and good enough. Returns the work done.
+@routine
+def offer(book: Book, status: Pointer, first: int, second: int, deviance: float) -> int:
+    """Enter the columns that are IN and two more, if allowed and good enough. Returns the work.
 
-    `model` holds IN or OUT for each column, followed by as much spare room.
+    A `deviance` above zero is recorded in place of the RSS.
     """
     sizes, ranks, p = book.members.shape
-    members, count = pointer(book.members), 0
+    members, model, count = pointer(book.members), pointer(book.model), 0
     for column in range(p):
+        added = status[column] == FREE and (first == ALL or column in (first, second))
+        model[column] = added or status[column] == IN
         count += model[column]
     for place in range(count * ranks, min(count + 1, sizes) * ranks):
         known = pointer(book.rss)[place] < np.inf
@@ -164,7 +169,8 @@ def offer(book: Book, model: Pointer) -> int:
             return p
     if not _is_whole(book, model):
         return 4 * p
-    _, size, _, rss = regress(book, model, np.bool_(False))
+    _, size, _, rss = regress(book, model, False)
+    rss = deviance if deviance > 0 else rss
     work = 2 * (count + 4) ** 2 * book.vectors.shape[1]
     if size >= sizes:
         return work
@@ -191,19 +197,12 @@ def offer(book: Book, model: Pointer) -> int:
 
 
 @kernel
-def offer_all(book: Book, models: Integers) -> None:
-    """Offer each row, whose second half is spare room."""
-    for row in range(len(models)):
-        offer(book, shifted(pointer(models), row * models.shape[1]))
-
-
-@kernel
 def solve_all(book: Book, models: Integers, values: Floats) -> None:
     """Write each model's coefficients into its row of `values`, which starts as zeros."""
     p, depth = len(book.start), book.vectors.shape[1]
     block, order = pointer(book.block), pointer(book.order)
     for point in range(len(models)):
-        count, rank, _, _ = regress(book, shifted(pointer(models), point * p), np.bool_(False))
+        count, rank, _, _ = regress(book, shifted(pointer(models), point * p), False)
         y = shifted(block, count * depth)
         for row in range(count - 1, -1, -1):
             if order[row] >= 0:

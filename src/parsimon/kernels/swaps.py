@@ -6,7 +6,7 @@ import numpy as np
 
 from parsimon.arrays import Floats, Integers, Mask
 from parsimon.kernels.compiler import kernel
-from parsimon.kernels.lanes import Pointer, pointer, shifted
+from parsimon.kernels.lanes import Pointer, pointer, routine, shifted
 
 ROOM = 1e-9
 """A column with less than this left of its squared length is not added."""
@@ -24,7 +24,7 @@ class Walker(NamedTuple):
     """With `rss` and `members`, the best model yet of each size."""
 
 
-@kernel
+@routine
 def _toggle(table: Pointer, width: int, inside: Pointer, j: int) -> int:
     """Sweep a column in or out. Returns the change in size."""
     pivot = shifted(table, j * width)
@@ -42,7 +42,7 @@ def _toggle(table: Pointer, width: int, inside: Pointer, j: int) -> int:
     return sign
 
 
-@kernel
+@routine
 def _best_move(table: Pointer, width: int, inside: Pointer, keep: Pointer, adding: bool) -> int:
     y, best, gain = shifted(table, (width - 1) * width), -1, -np.inf
     for j in range(width - 1):
@@ -53,7 +53,7 @@ def _best_move(table: Pointer, width: int, inside: Pointer, keep: Pointer, addin
     return best
 
 
-@kernel
+@routine
 def _best_swap(
     table: Pointer, width: int, inside: Pointer, keep: Pointer, room: Pointer
 ) -> tuple[int, int]:

@@ -15,6 +15,7 @@ from parsimon.families import GAUSSIAN
 from parsimon.methods.base import check_count, check_flag, check_number
 from parsimon.methods.subsets.base import SubsetMethod, is_wide, points_for
 from parsimon.methods.subsets.candidates import Candidates
+from parsimon.methods.subsets.deviance_tree import DevianceTree
 from parsimon.methods.subsets.heuristics import POOL, stepwise_models, swapped_models
 from parsimon.methods.subsets.proof import TRIAL, Ceiling, Proof
 from parsimon.methods.subsets.tree import WORK_PER_SECOND, Tree
@@ -48,14 +49,12 @@ class BestSubsetMethod(SubsetMethod):
         check_flag("full_path", self.full_path)
         check_count("n_best", "None" if self.n_best is None else self.n_best, 1)
         check_number("time_limit", "None" if self.time_limit is None else self.time_limit, 0)
-        if self.distribution() is not GAUSSIAN:
-            raise OptionError(
-                f"Best subset is not available for family={self.family!r}. Use stepwise selection."
-            )
         if self.size is not None and self.max_size is not None and self.size > self.max_size:
             raise OptionError(f"size={self.size} exceeds max_size={self.max_size}. Give only one.")
 
     def solve(self, problem: Problem, grid: Grid | None, run: Run) -> Path:
+        if problem.family is not GAUSSIAN:
+            run = replace(run, jobs=1)  # That search holds the interpreter's lock.
         rule = self.rule(problem) if grid is None else None
         criterion = rule if rule in CRITERIA and self.size is None else None
         if criterion is not None:
@@ -102,7 +101,7 @@ class BestSubsetMethod(SubsetMethod):
     ) -> tuple[Tree, bool]:
         """A tree with good models in it, and whether it has every column that a proof needs."""
         problem = candidates.problem
-        if problem.p <= POOL:
+        if problem.p <= POOL and problem.family is GAUSSIAN:
             models, rss = swapped_models(candidates, run)
             models = models[np.isfinite(rss)]
         elif self.size is None and self.max_size is None and not run.in_fold:
@@ -110,20 +109,18 @@ class BestSubsetMethod(SubsetMethod):
         else:
             models = _good_models(candidates, run)
         exact = problem.p <= POOL or self._pairs_in_reach(candidates, run)
-        if not exact and candidates.largest and not candidates.linked.any():
-            # The best single columns are known without a search.
+        if not exact and _singles_are_known(candidates):
             singles = np.tile(candidates.kept, (min(self.n_best, problem.p), 1))
             singles[np.arange(len(singles)), _leaders(problem, len(singles))] = True
             models = np.vstack([models, singles])
-        wanted = candidates.varying if exact else models.any(axis=0) & candidates.varying
-        tree = Tree(candidates, wanted.nonzero()[0], self.n_best)
-        tree.offer(models)
-        return tree, exact
+        return _tree_of(candidates, models, exact, self.n_best), exact
 
     def _pairs_in_reach(self, candidates: Candidates, run: Run) -> bool:
         """Whether trying every pair of columns, the least that a proof takes, is worth starting."""
         problem, depth = candidates.problem, candidates.largest - candidates.smallest
         work = problem.p ** min(depth, 2) * (problem.p if problem.tall else problem.n) / 4
+        if problem.family is not GAUSSIAN:
+            work *= 1000
         share = TRIAL if depth > 2 else 1
         return work <= share * run.share * self.time_limit * WORK_PER_SECOND
 
@@ -132,7 +129,7 @@ class BestSubsetMethod(SubsetMethod):
         sizes = np.arange(len(tree.book.rss))
         if self.size is not None:
             return lambda: np.where(sizes == self.size, np.inf, -np.inf)
-        if criterion is None or not tree.worth:
+        if criterion is None or not tree.candidates.problem.criteria.tss:
             return None
         return lambda: _rival_rss(tree, criterion, 1 if self.full_path else self.n_best)
 
@@ -140,15 +137,16 @@ class BestSubsetMethod(SubsetMethod):
         self, proof: Proof, exact: bool, ceiling: Ceiling, winner: Ceiling | None, run: Run
     ) -> None:
         tree = proof.tree
-        candidates, linked = tree.candidates, tree.candidates.linked.any()
+        candidates, problem = tree.candidates, tree.candidates.problem
         if self.n_best > 1:
             proof.add_neighbours()
         if not exact:
-            if not (linked or candidates.keep):
-                proof.bound[1:2] = np.inf
+            if _singles_are_known(candidates):
+                proof.bound[1] = np.inf
         elif not proof.begin(ceiling):
             missing = np.isinf(tree.book.rss[candidates.smallest :, 0]).any()
-            if candidates.problem.p <= POOL and (linked or missing):
+            only_swapped = problem.p <= POOL and problem.family is GAUSSIAN
+            if only_swapped and (missing or candidates.linked.any()):
                 tree.offer(stepwise_models(candidates, run))
             proof.complete(ceiling, winner)
 
@@ -162,9 +160,12 @@ class BestSubsetMethod(SubsetMethod):
             sizes, ranks = sizes[last], np.minimum(grid.get("rank", 1) - 1, ranks[last])
         own: Grid = {"size": sizes} | ({"rank": ranks + 1} if self.n_best > 1 else {})
         path = tree.to_path(own, sizes, ranks)
-        proven = tree.book.rss[sizes, ranks] <= bound[sizes]
+        rss = tree.book.rss[sizes, ranks]
+        proven = rss <= bound[sizes]
         path.measures["proven"] = proven
-        path.measures["bound"] = np.where(proven, path.rss, bound[sizes] * tree.worth)
+        path.measures["bound"] = np.where(
+            proven, path.rss, np.minimum(bound[sizes], rss) * tree.worth
+        )
         return path
 
     def _notes(
@@ -178,7 +179,7 @@ class BestSubsetMethod(SubsetMethod):
                 f"With so many columns, the search was limited to models of {candidates.largest:,} "
                 "or fewer. Set max_size to go further."
             )
-        unproven = (bound < np.minimum(ceiling(), worst)).nonzero()[0]
+        unproven = np.flatnonzero(bound < np.minimum(ceiling(), worst))
         if not len(unproven):
             return notes
         way_out = "Raise time_limit, or lower max_size."
@@ -202,13 +203,28 @@ def _most(problem: Problem) -> int:
     return max(min(rank, problem.n - problem.intercept - 1), 0)
 
 
+def _tree_of(candidates: Candidates, models: Mask, every_column: bool, ranks: int) -> Tree:
+    models = np.vstack([models, candidates.kept])
+    wanted = candidates.varying & (every_column or models.any(axis=0))
+    kind = Tree if candidates.problem.family is GAUSSIAN else DevianceTree
+    tree = kind(candidates, wanted.nonzero()[0], ranks)
+    tree.offer(models)
+    return tree
+
+
+def _singles_are_known(candidates: Candidates) -> bool:
+    """Whether correlations with y rank the models of one column, with no search."""
+    plain = not (candidates.keep or candidates.linked.any())
+    return plain and candidates.largest > 0 and candidates.problem.family is GAUSSIAN
+
+
 def _leaders(problem: Problem, count: int) -> Integers:
     return np.argsort(-np.abs(problem.xy).round(13), kind="stable")[:count]
 
 
 def _good_models(candidates: Candidates, run: Run) -> Mask:
     """Swaps are quicker and better, but know nothing of terms and stop short of near dependence."""
-    if candidates.linked.any():
+    if candidates.linked.any() or candidates.problem.family is not GAUSSIAN:
         return stepwise_models(candidates, run)
     models, rss = swapped_models(candidates, run)
     found = np.isfinite(rss)
@@ -225,8 +241,7 @@ def _far_enough(candidates: Candidates, criterion: str, run: Run) -> tuple[Candi
         models = _good_models(fewer, run)
         if fewer.largest == candidates.largest:
             return fewer, models
-        tree = Tree(fewer, models.any(axis=0).nonzero()[0], 1)
-        tree.offer(models)
+        tree = _tree_of(fewer, models, False, 1)
         sizes = np.arange(fewer.largest + 1)
         losses = problem.criteria.loss(criterion, tree.book.rss[:, 0] * tree.worth, sizes)
         if not tree.worth or losses.argmin() - fewer.smallest < 0.75 * extra:

@@ -59,13 +59,6 @@ class Candidates:
                 needs[place_of[unit], place_of[margin]] = True
         return np.ascontiguousarray(needs[places][:, places])
 
-    def completed(self, columns: Integers) -> Mask:
-        """The smallest model that has these columns."""
-        units = np.zeros(len(self.layout.terms), np.bool_)
-        units[self.layout.term_of[columns]] = True
-        units[[margin for unit, margin in self.pairs if units[unit]]] = True
-        return (units[self.layout.term_of] & self.varying) | self.kept
-
     def possible_sizes(self) -> Mask:
         """False for a size that no model can have, which a search would be slow to find out."""
         sizes = np.arange(self.largest + 1) - self.smallest

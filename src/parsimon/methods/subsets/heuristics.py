@@ -1,5 +1,7 @@
 """Good models of every size, found quickly: the first incumbents of the exact search."""
 
+from typing import Any
+
 import numpy as np
 
 from parsimon.arrays import Floats, Integers, Mask
@@ -8,8 +10,9 @@ from parsimon.kernels import swaps
 from parsimon.methods.subsets.base import is_wide
 from parsimon.methods.subsets.candidates import Candidates
 from parsimon.methods.subsets.deviance import DevianceState
+from parsimon.methods.subsets.scope import Scope
+from parsimon.methods.subsets.state import Moves
 from parsimon.methods.subsets.states import least_squares_state
-from parsimon.methods.subsets.walk import Walk
 from parsimon.problem import Problem
 from parsimon.run import Run
 
@@ -40,9 +43,11 @@ def swapped_models(candidates: Candidates, run: Run) -> tuple[Mask, Floats]:
         values, columns = _improve(candidates, pool, members, rss, run)
         if passes == MOST_PASSES or (rss >= before * (1 - 1e-6)).all():
             break
-        found = np.isfinite(rss)
-        pulls = _correlations(problem, pool, columns, values[found])
-        scores = (np.abs(pulls) / np.sqrt(np.maximum(rss[found, None], 1e-12))).max(axis=0)
+        pulls = _correlations(problem, pool, columns, values[np.isfinite(rss)])
+        pulls *= pulls
+        # Each model is given an equal say, by how far a column stands out among the others.
+        pulls /= pulls.sum(axis=1, keepdims=True) + 1e-300
+        scores = pulls.max(axis=0)
     return members | candidates.kept, rss
 
 
@@ -82,13 +87,89 @@ def _correlations(
 
 
 def stepwise_models(candidates: Candidates, run: Run) -> Mask:
-    """The models of a floating forward search and of a backward one, which move whole units."""
-    problem, layout = candidates.problem, candidates.layout
-    kind = least_squares_state if problem.family is GAUSSIAN else DevianceState
-    walk = Walk(kind(problem, layout), layout, candidates.keep, candidates.largest, "aic", run)
-    walk.climb(floating=True)
+    """The models of a floating forward search and of a backward one, which move whole units.
+
+    After each addition, floating search drops units while that sets a record for their size, which
+    swaps terms (Pudil, Novovicova and Kittler, 1994).
+    """
+    search, problem = _Floating(candidates, run), candidates.problem
+    while search.add_best():
+        while search.drop_best(for_record=True):
+            pass
     if problem.p <= POOL and not is_wide(problem):
-        walk.enter(list(range(len(layout.terms))))
-        walk.shrink()
-    models = [candidates.completed(fit.columns) for fit in walk.best.values()]
-    return np.array([candidates.kept, *models])
+        search.enter((~search.state.inside).nonzero()[0].tolist())
+        while search.drop_best(for_record=False):
+            pass
+    return np.array(list(search.models.values()))
+
+
+class _Floating:
+    """A state, and the best model of each size among all that were one move from it."""
+
+    def __init__(self, candidates: Candidates, run: Run) -> None:
+        problem, layout = candidates.problem, candidates.layout
+        kind = least_squares_state if problem.family is GAUSSIAN else DevianceState
+        self.state, self._scope = kind(problem, layout), Scope(layout, candidates.keep)
+        self._candidates, self._run = candidates, run
+        self._rss, self._visited = np.full((2, problem.p + 1), np.inf)
+        self.models: dict[int, Mask] = {}
+        self.enter(candidates.keep)
+
+    def enter(self, units: list[int]) -> None:
+        if units:
+            self.state.add_all(units)
+        for unit in units:
+            self._scope.moved(unit, 1)
+        self._visit()
+
+    def add_best(self) -> bool:
+        state, units = self.state, self._scope.addable()
+        room = self._candidates.largest - state.rank
+        if room <= 0 or not len(units):
+            return False
+        moves = state.additions(units)
+        moves = moves.take((moves.ranks > 0) & (moves.ranks <= room))
+        if len(moves.units):
+            self._record(moves, 1)
+            self.enter([int(moves.units[((moves.rss - state.rss) / moves.ranks).argmin()])])
+        return bool(len(moves.units))
+
+    def drop_best(self, for_record: bool) -> bool:
+        state, units = self.state, self._scope.droppable()
+        if not len(units):
+            return False
+        moves = state.removals(units)
+        self._record(moves, -1)
+        if for_record:
+            to_beat = np.minimum.accumulate(self._visited)[state.rank - moves.ranks]
+            moves = moves.take(np.maximum(moves.rss, 1e-14) < to_beat * (1 - 1e-6))
+        if not len(moves.units):
+            return False
+        best = ((moves.rss - state.rss) / np.maximum(moves.ranks, 1)).argmin()
+        # The forecast counts as seen, so that rounding cannot bring the search back here.
+        size = state.rank - moves.ranks[best]
+        self._visited[size] = min(self._visited[size], moves.rss[best])
+        state.drop(int(moves.units[best]))
+        self._scope.moved(int(moves.units[best]), -1)
+        self._visit()
+        return True
+
+    def _visit(self) -> None:
+        state = self.state
+        self._run.report(f"Best subset: stepping through models of {state.rank} columns")
+        self._visited[state.rank] = min(self._visited[state.rank], state.rss)
+        self._keep(state.rank, state.rss, [])
+
+    def _record(self, moves: Moves, sign: int) -> None:
+        order = moves.rss.argsort(kind="stable")
+        for best in order[np.unique(moves.ranks[order], return_index=True)[1]]:
+            self._keep(
+                self.state.rank + sign * moves.ranks[best], moves.rss[best], moves.units[best]
+            )
+
+    def _keep(self, size: int, rss: float, moved: Any) -> None:
+        if size <= self._candidates.largest and rss < self._rss[size] - 1e-10 * abs(rss):
+            inside, candidates = self.state.inside.copy(), self._candidates
+            inside[moved] ^= True
+            self._rss[size] = rss
+            self.models[size] = inside[candidates.layout.term_of] & candidates.varying

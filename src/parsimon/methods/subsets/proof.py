@@ -66,7 +66,7 @@ class Proof:
             self._attempt(self.open_sizes(ceiling()), ceiling, math.inf, left)
 
     def _in_reach(self, ceiling: Ceiling) -> bool:
-        """Prove the easy sizes at both ends, and judge from their cost what the others would take."""
+        """Prove the easy sizes at both ends, and judge from their cost what the rest take."""
         candidates = self.tree.candidates
         forecast = self._close_in(ceiling, 1)
         if len(self.tree.columns) <= WIDEST and candidates.problem.tall:

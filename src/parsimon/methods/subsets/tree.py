@@ -3,30 +3,30 @@
 import math
 import threading
 import time
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from parsimon.arrays import Floats, Integers, Mask, require_memory
 from parsimon.kernels import subset_book, subset_nodes
-from parsimon.kernels.branch_bound import MATRIX, Stack
+from parsimon.kernels.branch_bound import Stack
 from parsimon.kernels.lanes import WIDTH
+from parsimon.kernels.sides import MATRIX
 from parsimon.kernels.subset_book import FREE, IN, Book
 from parsimon.methods.subsets.candidates import Candidates
 from parsimon.methods.subsets.states import alias_tolerance
 from parsimon.path import Grid, Path
 from parsimon.problem.roots import ALIAS_TOLERANCE
 from parsimon.run import Run
-from parsimon.threads import checkpoint, parallel_map
+from parsimon.threads import checkpoint, parallel_map, spans
 
 WIDEST = 200
 """Bounds from above take O(m^3) for m free columns, and with more than this they prove little."""
 WORK_PER_SECOND = 3e9
-"""Work is counted, roughly in multiplications, so that plans do not depend on the machine's load."""
+"""Work is counted, roughly in multiplications, so that plans depend little on the load."""
 SHORTEST_SLICE, LONGEST_SLICE = WORK_PER_SECOND / 500, WORK_PER_SECOND / 20
 
-Room = tuple[Floats, Floats, Integers]
+Room = tuple[Floats, Floats]
 """The parts of a `Stack` that a thread keeps from slice to slice."""
 
 
@@ -57,10 +57,7 @@ class Tree:
         links = np.full(count, -1)
         links[linked] = np.arange(len(linked))
         vectors, reach = self._vectors()
-        self.worth = float(problem.tss[0])
-        """What an RSS of one is in original units."""
-        self.least = float(problem.root.rss[0]) if problem.tall else 0.0
-        """No model has a lower RSS."""
+        self.worth, self.least, floor = self._scales()
         self.book = Book(
             vectors,
             reach,
@@ -69,14 +66,21 @@ class Tree:
             candidates.needs(columns[linked]) if len(linked) else np.empty((0, 0), np.bool_),
             np.where(candidates.kept[columns], IN, FREE).astype(np.int8),
             ALIAS_TOLERANCE if problem.tall else float(alias_tolerance(problem).max()),
-            problem.criteria.floor / self.worth if self.worth else 1.0,
+            floor,
             np.full((sizes, ranks), np.inf),
             np.zeros((sizes, ranks, count), np.int8),
             np.full(sizes, np.inf),
             np.empty((2 * count + 4, vectors.shape[1])),
             np.empty(count + 1, np.int64),
+            np.empty(2 * count, np.int8),
         )
-        self.offer(candidates.kept[None])
+        self._room = self._new_room()
+
+    def _scales(self) -> tuple[float, float, float]:
+        """What an RSS of one is in original units, the least RSS, and that of an exact fit."""
+        problem = self.candidates.problem
+        worth, least = float(problem.tss[0]), float(problem.root.rss[0]) if problem.tall else 0.0
+        return worth, least, problem.criteria.floor / worth if worth else 1.0
 
     def _vectors(self) -> tuple[Floats, Integers]:
         problem, columns = self.candidates.problem, self.columns
@@ -90,25 +94,21 @@ class Tree:
 
     def offer(self, models: Mask) -> None:
         """Enter the good ones among models that are given as masks over all the columns."""
-        self._offer(models[:, self.columns])
+        self._enter(models[:, self.columns], np.zeros(len(models)))
 
-    def _offer(self, members: Integers | Mask) -> None:
-        models = np.zeros((len(members), 2 * len(self.columns)), np.int8)
-        models[:, : len(self.columns)] = members
-        for batch in self._batches(len(models)):
-            subset_book.offer_all(self.book, models[batch])
-
-    def _batches(self, count: int) -> Iterator[slice]:
-        step = int(LONGEST_SLICE / (len(self.book.rss) ** 2 * self.book.vectors.shape[1])) + 1
-        for start in range(0, count, step):
+    def _enter(self, members: Integers | Mask, deviances: Floats) -> None:
+        nodes = Nodes(members, np.full((len(members), 2), subset_nodes.OFFERED), deviances)
+        while len(nodes.bounds):
             checkpoint()
-            yield slice(start, start + step)
+            nodes = _run_kernel(self.book, self._room, nodes, LONGEST_SLICE)[0]
 
     def to_path(self, grid: Grid, sizes: Integers, ranks: Integers) -> Path:
         """The path with the book's model of each size and rank."""
         models = self.book.members[sizes, ranks]
         values = np.zeros(models.shape)
-        for batch in self._batches(len(models)):
+        fit_work = len(self.book.rss) ** 2 * self.book.vectors.shape[1]
+        for batch in spans(len(models), int(len(models) * fit_work / LONGEST_SLICE) + 1):
+            checkpoint()
             subset_book.solve_all(self.book, models[batch], values[batch])
         used, rss = values.any(axis=0), self.book.rss[sizes, ranks]
         rss = np.where(rss > self.book.floor, rss, 0.0)
@@ -120,58 +120,67 @@ class Tree:
         self, nodes: Nodes, budget: float, deadline: float, run: Run, status: str
     ) -> tuple[Nodes, float]:
         """Search for about `budget` of work. Returns the nodes that are left, and the work."""
-        crew = _Crew(nodes, budget, deadline, run, status)
         # Most searches are over before a thread could start.
-        nodes, crew.work = self.explore(self.book, self._room(), nodes, min(budget, SHORTEST_SLICE))
-        crew.waiting = nodes
-        if len(nodes.bounds) and crew.work < budget:
-            books = [self.book, *(self._fork() for _ in range(run.jobs - 1))]
-            parallel_map(lambda book: self._serve(crew, book), books, run.jobs)
-            for book in books[1:]:
-                self._offer(book.members[np.isfinite(book.rss)])
+        nodes, work = self._explore(self.book, self._room, nodes, min(budget, SHORTEST_SLICE))
+        if not len(nodes.bounds) or work >= budget:
+            return nodes, work
+        crew = _Crew(nodes, work, budget, deadline, run, status)
+        others = [(self._fork(), self._new_room()) for _ in range(run.jobs - 1)]
+
+        def serve(own: tuple[Book, Room]) -> None:
+            while (taken := crew.take()) is not None:
+                crew.give_back(*self._explore(*own, taken, crew.slice()))
+
+        parallel_map(serve, [(self.book, self._room), *others], run.jobs)
+        for book, _ in others:
+            new = book.members[np.isfinite(book.rss) & (book.members != self.book.members).any(2)]
+            self._enter(new, np.zeros(len(new)))
         return crew.waiting, crew.work
 
-    def _serve(self, crew: "_Crew", book: Book) -> None:
-        room = self._room()
-        while (nodes := crew.take()) is not None:
-            crew.give_back(*self.explore(book, room, nodes, crew.slice()))
-
-    def _fork(self) -> Book:
-        """A book for another thread. The limits are shared: any value written there is valid."""
-        own = ("rss", "members", "block", "order")
-        return self.book._replace(**{name: getattr(self.book, name).copy() for name in own})
-
-    def _room(self) -> Room:
-        count = len(self.columns)
-        # An odd number of cache lines keeps the columns of a matrix from sharing cache sets.
-        stride = WIDTH * (-(-min(count, WIDEST) // WIDTH) | 1)
-        shape = (stride + 2, 2, MATRIX + stride, stride)
-        room = np.empty(math.prod(shape) + WIDTH)
-        aligned = room[-room.ctypes.data // 8 % WIDTH :][: math.prod(shape)].reshape(shape)
-        scratch, model = np.zeros((4, count + 2 * WIDTH)), np.empty(2 * count + 1, np.int8)
-        return aligned, scratch, model
-
-    def explore(self, book: Book, room: Room, nodes: Nodes, budget: float) -> tuple[Nodes, float]:
+    def _explore(self, book: Book, room: Room, nodes: Nodes, budget: float) -> tuple[Nodes, float]:
         """One slice of the search, on one thread."""
         perfect = book.rss[:, -1] <= book.floor
         if perfect.any():  # Past the smallest exact fit there are only ties, and too many to see.
             perfect[: np.argmax(book.rss[:, 0] <= book.floor) + 1] = False
             book.limit[perfect] = -np.inf
-        height, count = nodes.status.shape
-        most = height + count + 2
-        status, spans = np.empty((most, count), np.int8), np.empty((most, 4), np.int64)
-        bounds = np.empty((most, 2))
-        status[:height], spans[:height, :2], bounds[:height, 0] = nodes
-        stack = Stack(status, spans, bounds, *room)
-        height, work = subset_nodes.explore(book, stack, height, int(budget))
-        return Nodes(status[:height], spans[:height, :2], bounds[:height, 0]), work
+        return self._advance(book, room, nodes, budget)
+
+    def _advance(self, book: Book, room: Room, nodes: Nodes, budget: float) -> tuple[Nodes, float]:
+        return _run_kernel(book, room, nodes, budget)
+
+    def _fork(self) -> Book:
+        """A book for another thread. The limits are shared: any value written there is valid."""
+        own = ("rss", "members", "block", "order", "model")
+        return self.book._replace(**{name: getattr(self.book, name).copy() for name in own})
+
+    def _new_room(self) -> Room:
+        count = len(self.columns)
+        # An odd number of cache lines keeps the columns of a matrix from sharing cache sets.
+        stride = WIDTH * (-(-min(count, WIDEST) // WIDTH) | 1)
+        shape = (stride + 2, 2, MATRIX + stride, stride)
+        sides = np.empty(math.prod(shape) + WIDTH)
+        aligned = sides[-sides.ctypes.data // 8 % WIDTH :][: math.prod(shape)]
+        return aligned.reshape(shape), np.zeros((4, count + 2 * WIDTH))
+
+
+def _run_kernel(book: Book, room: Room, nodes: Nodes, budget: float) -> tuple[Nodes, float]:
+    height, count = nodes.status.shape
+    most = height + count + 2
+    status, sizes = np.empty((most, count), np.int8), np.empty((most, 4), np.int64)
+    bounds = np.empty((most, 2))
+    status[:height], sizes[:height, :2], bounds[:height, 0] = nodes
+    stack = Stack(status, sizes, bounds, *room)
+    height, work = subset_nodes.explore(book, stack, height, int(budget))
+    return Nodes(status[:height], sizes[:height, :2], bounds[:height, 0]), work
 
 
 class _Crew:
     """Threads that take nodes from one heap for a slice of work, and put back what is left."""
 
-    def __init__(self, nodes: Nodes, budget: float, deadline: float, run: Run, status: str) -> None:
-        self.waiting, self.work = nodes, 0.0
+    def __init__(
+        self, nodes: Nodes, work: float, budget: float, deadline: float, run: Run, status: str
+    ) -> None:
+        self.waiting, self.work = nodes, work
         self._budget, self._deadline, self._run, self._status = budget, deadline, run, status
         self._busy, self._changed = 0, threading.Condition()
 
@@ -184,10 +193,8 @@ class _Crew:
             while self.work < self._budget and time.monotonic() < self._deadline:
                 self._run.report(self._status)
                 if count := len(self.waiting.bounds):
-                    mine = (
-                        np.arange(count) % max(self._run.jobs - self._busy, min(self._run.jobs, 2))
-                        == 0
-                    )
+                    sharers = max(self._run.jobs - self._busy, min(self._run.jobs, 2))
+                    mine = np.arange(count) % sharers == 0
                     nodes, self.waiting = self.waiting.take(mine), self.waiting.take(~mine)
                     self._busy += 1
                     return nodes
