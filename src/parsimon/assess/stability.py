@@ -70,7 +70,7 @@ def stability(
     frequencies = chosen.mean(axis=0)
     order = np.argsort(-frequencies, kind="stable")
     notes = [*sample.dataset.notes, *_notes(layout, kept, unproven)]
-    if cap is not None and cap < min(candidates, 2 * np.count_nonzero(frequencies >= 0.5)):
+    if cap is not None and cap < min(candidates, 2 * int(np.sum(frequencies >= 0.5))):
         notes.append(
             f"The leading terms take up most of the cap of {cap:,}, so others that matter may be "
             "crowded out. Allow more false selections to raise it."
