@@ -109,13 +109,14 @@ def offer_additions(book: Book, node: Fixed, a: int, count: int, size: int) -> i
 def descend(book: Book, stack: Stack, base: int, margin: float, budget: int) -> tuple[int, int]:
     """Search below node `base`, whose sides are at level zero, for about `budget` of work.
 
-    A bound must clear a limit by `margin`. Returns the stack's new height and the work done.
+    A bound must clear a limit by `margin`. It stops early if it runs out of levels.
+    Returns the stack's new height and the work done.
     """
     p, stride = len(book.start), stack.sides.shape[3]
     side, linked = stack.sides.shape[2] * stride, len(book.linked) > 0
     limit, scratch = pointer(book.limit), pointer(stack.scratch)
     top, work, fresh = base, 0, True
-    while top >= base and work < budget:
+    while 0 <= top - base < len(stack.sides) - 1 and work < budget:
         span = shifted(pointer(stack.spans), 4 * top)
         bound = shifted(pointer(stack.bounds), 2 * top)
         status = shifted(pointer(stack.status), p * top)

@@ -29,7 +29,7 @@ from parsimon.kernels.lanes import (
 VECTOR, DIAGONAL, OVERLAP, BALANCE, COLUMN, MATRIX = range(6)
 """The rows of a side. Only the side from above has overlaps, balances and column numbers."""
 GAIN_WEIGHT = 0.3
-DAMPING = 0.7
+DAMPING = 0.75
 """The step of the second bound, as a share of the one that is best when no column stays."""
 TINY = 1e-150
 

@@ -45,7 +45,7 @@ class Book(NamedTuple):
     block: Floats
     order: Integers
     model: Integers
-    """Room for a fit: the vectors, whose they are, and two models."""
+    """Room for a fit: the vectors, whose they are, and three models."""
 
 
 @routine
@@ -127,15 +127,43 @@ def _is_whole(book: Book, model: Pointer) -> bool:
 
 
 @routine
-def _has_idle_term(book: Book, model: Pointer, spare: Pointer, rank: int) -> bool:
-    """Whether some term could leave, with all that need it, at no loss of rank."""
-    p = len(book.start)
+def _substitute(block: Pointer, order: Pointer, depth: int, count: int, rank: int) -> None:
+    """After `regress`, turn the last row into coefficients on the independent columns."""
+    y = shifted(block, count * depth)
+    for row in range(count - 1, -1, -1):
+        if order[row] >= 0:
+            rank -= 1
+            value = y[rank] = y[rank] / block[row * depth + rank]
+            for i in range(rank):
+                y[i] -= value * block[row * depth + i]
+
+
+@routine
+def _has_idle_term(book: Book, model: Pointer, count: int, rank: int) -> bool:
+    """After `regress`, whether some term could leave, with all that need it, at no loss of rank."""
+    p, depth = len(book.start), book.vectors.shape[1]
+    block, order = pointer(book.block), pointer(book.order)
+    spare, involved, mix = shifted(model, p), shifted(model, 2 * p), shifted(block, count * depth)
+    # Only columns in a dependence can be spared. One mix of all the dependences shows which.
+    for i in range(rank):
+        mix[i] = 0.0
+    for row in range(count):
+        for i in range(rank if order[row] < 0 else 0):
+            mix[i] += np.sqrt(row + 0.3) * block[row * depth + i]
+    _substitute(block, order, depth, count, rank)
+    place = 0
+    for row in range(count):
+        involved[max(order[row], ~order[row])] = order[row] < 0 or abs(mix[place]) > 1e-9
+        place += order[row] >= 0
     for column in range(p):
-        if model[column] == IN and pointer(book.start)[column] == FREE:
+        if model[column] == IN and involved[column] and pointer(book.start)[column] == FREE:
             for other in range(p):
                 spare[other] = model[other]
             decide(book, spare, column, OUT)
-            if regress(book, spare, False)[1] == rank:
+            possible = True
+            for other in range(p):
+                possible &= spare[other] == model[other] or involved[other] != 0
+            if possible and regress(book, spare, False)[1] == rank:
                 return True
     return False
 
@@ -166,12 +194,12 @@ def offer(book: Book, status: Pointer, first: int, second: int, deviance: float)
     for place in range(count * ranks, min(count + 1, sizes) * ranks):
         known = pointer(book.rss)[place] < np.inf
         if known and _precedence(model, shifted(members, place * p), p) == 0:
-            return p
+            return 4 * ranks * p
     if not _is_whole(book, model):
         return 4 * p
     _, size, _, rss = regress(book, model, False)
     rss = deviance if deviance > 0 else rss
-    work = 2 * (count + 4) ** 2 * book.vectors.shape[1]
+    work = (count + 4) ** 2 * book.vectors.shape[1] + 8 * ranks * p
     if size >= sizes:
         return work
     members, held = shifted(members, size * ranks * p), shifted(pointer(book.rss), size * ranks)
@@ -184,7 +212,7 @@ def offer(book: Book, status: Pointer, first: int, second: int, deviance: float)
         place += rival < grade or precedence < 0
     if place == ranks:
         return work
-    if size < count and _has_idle_term(book, model, shifted(model, p), size):
+    if size < count and _has_idle_term(book, model, count, size):
         return work
     for rank in range(ranks - 1, place - 1, -1):
         held[rank] = held[rank - 1] if rank > place else rss
@@ -203,11 +231,9 @@ def solve_all(book: Book, models: Integers, values: Floats) -> None:
     block, order = pointer(book.block), pointer(book.order)
     for point in range(len(models)):
         count, rank, _, _ = regress(book, shifted(pointer(models), point * p), False)
-        y = shifted(block, count * depth)
-        for row in range(count - 1, -1, -1):
+        _substitute(block, order, depth, count, rank)
+        place = count * depth
+        for row in range(count):
             if order[row] >= 0:
-                rank -= 1
-                value = y[rank] / block[row * depth + rank]
-                pointer(values)[point * p + order[row]] = value
-                for i in range(rank):
-                    y[i] -= value * block[row * depth + i]
+                pointer(values)[point * p + order[row]] = block[place]
+                place += 1

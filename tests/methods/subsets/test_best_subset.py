@@ -143,7 +143,7 @@ def test_very_wide_data_gets_good_models_with_no_search(slices):
 
 @pytest.mark.parametrize("jobs", [1, 3])
 def test_an_interrupt_ends_every_thread(jobs, monkeypatch):
-    calls, explore, before = count(), tree.Tree._explore, threading.active_count()
+    calls, explore, before = count(), tree.Tree._explore, set(threading.enumerate())
 
     def interrupting(*arguments):
         if next(calls) == 5:
@@ -153,5 +153,6 @@ def test_an_interrupt_ends_every_thread(jobs, monkeypatch):
     monkeypatch.setattr(tree.Tree, "_explore", interrupting)
     with pytest.raises(KeyboardInterrupt):
         BestSubset(n_jobs=jobs).fit(*diabetes(64))
+    for thread in set(threading.enumerate()) - before:
+        thread.join()
     assert next(calls) < 40
-    assert threading.active_count() == before

@@ -48,6 +48,16 @@ def enumerate_models(blocks, y, keep=(), largest=None):
     return {size: sorted(found[size]) for size in sorted(found)}
 
 
+def enumerate_columns(X, y, largest):
+    """The same for independent columns, all the models of a size at once."""
+    X, y = X - X.mean(axis=0), y - y.mean()
+    found = {0: [y @ y]}
+    for size in range(1, largest + 1):
+        models = X.T[list(combinations(range(X.shape[1]), size))].transpose(0, 2, 1)
+        found[size] = np.sort(y @ y - np.sum((y @ np.linalg.qr(models)[0]) ** 2, axis=1))
+    return found
+
+
 def assert_matches(model, expected, n_best):
     path = model.path_
     sizes = [size for size, values in expected.items() for _ in values[:n_best]]
@@ -80,7 +90,9 @@ def test_single_columns(kind, seed, slicing):
     X, y = awkward(kind, seed)
     n_best, keep = [(1, []), (3, []), (2, [1, 7])][seed]
     largest = min(len(y) - 2, 10)
-    expected = enumerate_models({f"{j}": X[:, j] for j in range(10)}, y, map_names(keep), largest)
+    expected = enumerate_models(
+        {f"{j}": X[:, j] for j in range(10)}, y, [f"{j}" for j in keep], largest
+    )
     one, three = (
         BestSubset(n_best=n_best, keep=keep, max_size=largest, n_jobs=jobs).fit(X, y)
         for jobs in (1, 3)
@@ -89,10 +101,6 @@ def test_single_columns(kind, seed, slicing):
     np.testing.assert_array_equal(one.path_.coef, three.path_.coef)
     residuals = y - one.path_.intercept[:, None] - one.path_.coef @ X.T
     np.testing.assert_allclose(np.sum(residuals**2, axis=1), one.path_.rss, rtol=1e-6)
-
-
-def map_names(columns):
-    return [f"{j}" for j in columns]
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -118,6 +126,14 @@ def test_factors_and_interactions(kind, seed, slicing):
     np.testing.assert_array_equal(one.path_.coef, three.path_.coef)
 
 
+@pytest.mark.parametrize("correlation", [0, 0.8, 0.9999])
+def test_enough_columns_for_the_bounds_to_matter(correlation, slicing):
+    X, y = simulate(40, 15, correlation=correlation, signals=6, noise=2, seed=5)
+    X[:, 8:] += X[:, :7] * np.linspace(-3, 3, 7)
+    model = BestSubset(n_best=2).fit(X, y)
+    assert_matches(model, enumerate_columns(X, y, 15), 2)
+
+
 def test_spectra(slicing):
     data = table("meats.csv")
     X, y = data.filter(like="x_").to_numpy()[:, 30:41], data["fat"].to_numpy()
@@ -129,12 +145,7 @@ def test_spectra(slicing):
 def test_small_sizes_of_wide_data(p, largest, slicing):
     X, y = simulate(20, p, correlation=0.8, seed=p)
     model = BestSubset(max_size=largest, n_best=2).fit(X, y)
-    X, y = X - X.mean(axis=0), y - y.mean()
-    expected = {0: [y @ y]}
-    for size in range(1, largest + 1):
-        bases = np.linalg.qr(X.T[list(combinations(range(p), size))].transpose(0, 2, 1))[0]
-        expected[size] = np.sort(y @ y - np.sum((y @ bases) ** 2, axis=1))
-    assert_matches(model, expected, 2)
+    assert_matches(model, enumerate_columns(X, y, largest), 2)
 
 
 @pytest.mark.parametrize("rule", ["aic", "aicc", "bic", "ebic", "cp", "bic_islr", "adjr2", "gcv"])

@@ -139,6 +139,8 @@ class BestSubsetMethod(SubsetMethod):
         tree = proof.tree
         candidates, problem = tree.candidates, tree.candidates.problem
         if self.n_best > 1:
+            if exact:
+                proof.fill_ranks(ceiling)
             proof.add_neighbours()
         if not exact:
             if _singles_are_known(candidates):
@@ -148,6 +150,7 @@ class BestSubsetMethod(SubsetMethod):
             only_swapped = problem.p <= POOL and problem.family is GAUSSIAN
             if only_swapped and (missing or candidates.linked.any()):
                 tree.offer(stepwise_models(candidates, run))
+            proof.start_clock()
             proof.complete(ceiling, winner)
 
     # What to report

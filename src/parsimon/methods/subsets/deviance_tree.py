@@ -3,11 +3,12 @@
 The book of best models, and what counts as a model, are those of least squares.
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from parsimon.arrays import Floats, Integers, Mask
+from parsimon.arrays import Integers, Mask
 from parsimon.kernels.subset_book import FREE, IN, OUT, Book
 from parsimon.methods.likelihood import fit_columns
 from parsimon.methods.subsets.candidates import Candidates
@@ -76,7 +77,7 @@ class DevianceTree(Tree):
     def _children(self, status: Integers, low: int, high: int, bound: float) -> list[Node]:
         problem, fixed = self.candidates.problem, status == IN
         free, count = np.unique(self._units[status == FREE]), np.count_nonzero(status != OUT)
-        size = np.count_nonzero(fixed)
+        size = int(fixed.sum())
         if not self._independent:
             size = len(least_squares(problem, self.columns[fixed]).columns)
         if size > high:
@@ -85,11 +86,18 @@ class DevianceTree(Tree):
             moves = self._weigh(fixed, free, 1)
             if not len(free) or (high <= size + 1 and moves.ranks.all()):
                 return []
-            best = int((self._units == free[moves.rss.argmin()]).argmax())
-            return [(self._decided(status, best, to), (low, high), bound) for to in (OUT, IN)]
+            order = moves.rss.argsort(kind="stable")
+            children = self._split(status, free[order], IN)
+            return [(child, (low, high), bound) for child, _ in children][::-1]
         moves = self._weigh(status != OUT, free, -1)
         order = (-moves.rss).argsort(kind="stable")
-        return self._split(status, size, (low, high), free[order], moves.rss[order] - self._margin)
+        nodes: list[Node] = []
+        for child, place in self._split(status, free[order], OUT):
+            least = int(np.sum(child == IN)) if self._independent else size
+            most = size + int(np.sum((child != OUT) & ~fixed))
+            deviance = moves.rss[order[place]] - self._margin
+            nodes.append((child, (max(low, least), min(high, most)), deviance))
+        return nodes
 
     def _weigh(self, members: Mask, units: Integers, sign: int) -> Moves:
         """Fit a model and all that are a unit more (1) or less (-1), and offer the good ones."""
@@ -108,21 +116,14 @@ class DevianceTree(Tree):
         return moves
 
     def _split(
-        self, status: Integers, size: int, span: tuple[int, int], units: Integers, bounds: Floats
-    ) -> list[Node]:
-        """Each child drops a unit and fixes those before it."""
-        children: list[Node] = []
-        status, (low, high) = status.copy(), span
-        fixed = np.count_nonzero(status == IN)
-        for unit, bound in zip(units, bounds, strict=True):
+        self, status: Integers, units: Integers, verdict: int
+    ) -> Iterator[tuple[Integers, int]]:
+        """For each unit in turn, the node with that verdict on it and the other on those before."""
+        for place, unit in enumerate(units):
             column = int((self._units == unit).argmax())
             if status[column] == FREE:
-                child = self._decided(status, column, OUT)
-                most = size + np.count_nonzero(child != OUT) - fixed
-                least = np.count_nonzero(child == IN) if self._independent else size
-                children.append((child, (max(low, least), min(high, most)), bound))
-                status = self._decided(status, column, IN)
-        return children
+                yield self._decided(status, column, verdict), place
+                status = self._decided(status, column, IN + OUT - verdict)
 
     def _decided(self, status: Integers, column: int, verdict: int) -> Integers:
         """With the column in, and all that it needs; or out, and all that need it."""

@@ -18,12 +18,14 @@ TRIAL = 1 / 200
 """The share of the time that one trial of the search's difficulty may take."""
 HOPE = 30
 """Forecasts run high, so a proof is out of reach only at so many times the work that is left."""
+LEAST_GROWTH = 0.25
+"""Per size, in the logarithm of the cost. The first sizes understate it: they are mostly set-up."""
 
 Ceiling = Callable[[], Floats]
 """For each size, the RSS above which a model does not matter, given the best models so far."""
 
 kernels_ready = cache(time.monotonic)
-"""When the first search of the process ended its first slice, and so had been compiled."""
+"""When the first long search of the process started its clock, with all kernels compiled."""
 
 
 class Proof:
@@ -42,9 +44,26 @@ class Proof:
     def begin(self, ceiling: Ceiling) -> bool:
         """One slice of work, before the clock starts. Returns whether that was enough."""
         self._attempt(self.open_sizes(ceiling()), ceiling, SHORTEST_SLICE)
+        return not self.open_sizes(ceiling()).any()
+
+    def start_clock(self) -> None:
         compiling = max(kernels_ready() - self._run.started, 0.0)
         self._deadline = self._run.deadline(self._time_limit + compiling)
-        return not self.open_sizes(ceiling()).any()
+
+    def fill_ranks(self, ceiling: Ceiling) -> None:
+        """Look just above each size's best RSS, then ever further.
+
+        With no such limit, the search would fill the lower ranks with poor models, and then
+        replace them countless times.
+        """
+        rss, gap = self.tree.book.rss, 0.25 / self.tree.candidates.problem.n
+        budget = min(self._filling(), WORK_PER_SECOND * self._time_limit / 10)
+        while budget > 0 and gap < 1e3:
+            near = np.minimum(ceiling(), rss[:, 0] * (1 + gap))
+            wanted = self.open_sizes(near) & np.isinf(rss[:, -1])
+            if wanted.any():
+                budget -= self._attempt(wanted, near.copy, budget)[1]
+            gap *= 3
 
     def add_neighbours(self) -> None:
         """Fill the lower ranks from the models a column or a term away from the best ones."""
@@ -54,7 +73,7 @@ class Proof:
         grown, shrunk = np.where(inside, IN, book.start), np.where(inside, book.start, OUT)
         status = np.concatenate([grown[:-1], shrunk[1:]]).astype(np.int8)
         spans = np.concatenate([sizes[1:], sizes[:-1]]).repeat(2).reshape(-1, 2)
-        book.limit[:] = book.rss[:, -1]
+        book.limit[:] = np.where(self.open_sizes(np.inf), book.rss[:, -1], -np.inf)
         self._search(Nodes(status, spans, np.zeros(len(spans))), WORK_PER_SECOND / 4, alone=True)
 
     def complete(self, ceiling: Ceiling, winner: Ceiling | None) -> None:
@@ -96,11 +115,17 @@ class Proof:
             growth = math.log(costs[-1] / costs[-2]) / abs(edges[-1] - edges[-2])
         if edges:
             growth = max(growth, math.log(allowance / costs[-1]) / abs(sizes[-1] - edges[-1]))
+        growth = max(growth, LEAST_GROWTH)
         first = max(math.log(allowance), math.log(costs[-1] + 1) + growth * len(sizes))
         return first + growth * direction * (everything - sizes[-1])
 
     def _trial(self) -> float:
-        return max(TRIAL * min(self._work_left(), 1e13), SHORTEST_SLICE)
+        left = min(self._work_left(), 1e13)
+        return max(TRIAL * left + min(self._filling(), left / 10), SHORTEST_SLICE)
+
+    def _filling(self) -> float:
+        """The lower ranks take many fits, which say nothing of how hard the proof is."""
+        return 50.0 * self.tree.book.rss[:, 1:].size * self.tree.fit_work
 
     def _work_left(self) -> float:
         return max(self._deadline - time.monotonic(), 0.0) * WORK_PER_SECOND * self._run.jobs

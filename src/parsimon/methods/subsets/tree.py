@@ -20,7 +20,7 @@ from parsimon.problem.roots import ALIAS_TOLERANCE
 from parsimon.run import Run
 from parsimon.threads import checkpoint, parallel_map, spans
 
-WIDEST = 200
+WIDEST = 400
 """Bounds from above take O(m^3) for m free columns, and with more than this they prove little."""
 WORK_PER_SECOND = 3e9
 """Work is counted, roughly in multiplications, so that plans depend little on the load."""
@@ -72,8 +72,10 @@ class Tree:
             np.full(sizes, np.inf),
             np.empty((2 * count + 4, vectors.shape[1])),
             np.empty(count + 1, np.int64),
-            np.empty(2 * count, np.int8),
+            np.empty(3 * count, np.int8),
         )
+        self.fit_work = sizes**2 * vectors.shape[1]
+        """The most that fitting one model takes."""
         self._room = self._new_room()
 
     def _scales(self) -> tuple[float, float, float]:
@@ -106,8 +108,7 @@ class Tree:
         """The path with the book's model of each size and rank."""
         models = self.book.members[sizes, ranks]
         values = np.zeros(models.shape)
-        fit_work = len(self.book.rss) ** 2 * self.book.vectors.shape[1]
-        for batch in spans(len(models), int(len(models) * fit_work / LONGEST_SLICE) + 1):
+        for batch in spans(len(models), int(len(models) * self.fit_work / LONGEST_SLICE) + 1):
             checkpoint()
             subset_book.solve_all(self.book, models[batch], values[batch])
         used, rss = values.any(axis=0), self.book.rss[sizes, ranks]
@@ -157,7 +158,8 @@ class Tree:
         count = len(self.columns)
         # An odd number of cache lines keeps the columns of a matrix from sharing cache sets.
         stride = WIDTH * (-(-min(count, WIDEST) // WIDTH) | 1)
-        shape = (stride + 2, 2, MATRIX + stride, stride)
+        levels = min(stride + 2, 8_000_000 // stride**2)
+        shape = (levels, 2, MATRIX + stride, stride)
         sides = np.empty(math.prod(shape) + WIDTH)
         aligned = sides[-sides.ctypes.data // 8 % WIDTH :][: math.prod(shape)]
         return aligned.reshape(shape), np.zeros((4, count + 2 * WIDTH))
