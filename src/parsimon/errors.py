@@ -20,6 +20,10 @@ class OptionError(ParsimonError):
     """An option has a bad value, or does not apply to this method or this data."""
 
 
+class NeedsRowsError(OptionError):
+    """What was asked takes the rows themselves, and streamed data keeps only their moments."""
+
+
 class ParsimonWarning(UserWarning):
     """A result was given, but the input was not what the model expected."""
 

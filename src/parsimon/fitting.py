@@ -7,10 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from parsimon.arrays import require_memory
-from parsimon.data.dataset import prepare
 from parsimon.errors import DataError, listing
 from parsimon.families import GAUSSIAN
+from parsimon.intake import sample_for
 from parsimon.intervals import residual_quantiles
 from parsimon.methods import make_method
 from parsimon.methods.base import Method, SelectingMethod
@@ -20,10 +19,8 @@ from parsimon.path import Grid, Path
 from parsimon.problem import Problem
 from parsimon.run import Run, running
 from parsimon.selection.choice import VALIDATED, choose
-from parsimon.selection.folds import fold_column
 from parsimon.selection.samples import Sample, Splits
 from parsimon.selection.validation import Validation, cross_validate
-from parsimon.streaming import is_stream
 
 QUICK_SECONDS = 0.002
 """Solves quicker than this mostly hold the interpreter's lock, so threads would slow them."""
@@ -41,50 +38,6 @@ def fit(method: Method, data: Any, y: Any = None, weights: Any = None, groups: A
         sample = sample_for(method, data, y, weights, groups, run)
         with sample.locating_bad_values():
             return fit_sample(method, sample, run)
-
-
-def sample_for(method: Method, data: Any, y: Any, weights: Any, groups: Any, run: Run) -> Sample:
-    """Encode the input as `method` asks."""
-    family, notes = method.distribution(), []
-    options: dict[str, Any] = {
-        "weights": weights,
-        "groups": groups,
-        "folds": fold_column(getattr(method, "cv", None)),
-        "missing": method.missing,
-        "fit_intercept": method.fit_intercept,
-        "family": family.name,
-    }
-    if is_stream(data):
-        from parsimon.streaming.files import read_if_small
-
-        if (frame := read_if_small(data)) is None:
-            return _streamed(method, data, y, options, run)
-        data, notes = frame, frame.attrs.pop("notes")
-    dataset = prepare(method.formula, data, y, allow_sparse=method.takes_sparse(), **options)
-    dataset.notes[:0] = notes
-    sample = Sample.of(dataset, family, run.jobs)
-    if sample.problem.sparse and not (method.takes_sparse() or sample.problem.tall):
-        n, p = dataset.matrix.shape
-        what = f"{method.title} makes the sparse matrix dense, which"
-        require_memory(2 * n * p, what, "Use the lasso, ridge, PLS or forward selection.")
-        sample.problem = replace(sample.problem, source=sample.problem.rows.densified(), memo={})
-    return sample
-
-
-def _streamed(method: Method, data: Any, y: Any, options: dict[str, Any], run: Run) -> Sample:
-    """Add up a stream, by the folds that the method is going to ask for."""
-    from parsimon.streaming.sample import needs_rows, streamed_sample
-
-    dealt = None
-    if isinstance(method, SelectingMethod):
-        if method.select == "loo":
-            raise needs_rows("select='loo'", "select='cv' or 'gcv'")
-        if method.scoring == "mae":
-            raise needs_rows("scoring='mae'", "scoring='mse'")
-        usually = type(method).default_rule is SelectingMethod.default_rule and not method.pinned()
-        if method.select in VALIDATED or (method.select is None and usually):
-            dealt = method.cv, method.seed()
-    return streamed_sample(method.formula, data, y, run, dealt=dealt, **options)
 
 
 def fit_sample(method: Method, sample: Sample, run: Run, splits: Splits | None = None) -> Model:
@@ -110,9 +63,11 @@ def fit_sample(method: Method, sample: Sample, run: Run, splits: Splits | None =
         if grid is None:
             break
     point = choose(path, rule, method.pinned()) if path.chosen is None else path.chosen
+    if run.reported:
+        method.refine(problem, path, point)
     notes = [*sample.dataset.notes, *_degenerate_notes(problem, path, rule), *path.notes]
     notes += method.remarks(problem, path, point)
-    if not run.in_fold:
+    if run.reported:
         notes += _family_notes(problem, path, point)
     return Model(
         method.name,
@@ -187,7 +142,7 @@ def _scored_path(
         validation = cross_validate(
             splits, lambda part, inner: method.solve(part, path.grid, inner), method.scoring, run
         )
-        _record(path, validation, rule, method.scoring)
+        _record(path, validation, rule, method.scoring, run)
     return path
 
 
@@ -198,13 +153,13 @@ def _describe(path: Path, problem: Problem) -> None:
     path.details["deviation"] = problem.deviation[: problem.p]
 
 
-def _record(path: Path, validation: Validation, rule: str | None, scoring: str) -> None:
+def _record(path: Path, validation: Validation, rule: str | None, scoring: str, run: Run) -> None:
     loss = 1 - validation.loss if scoring == "auc" else validation.loss
     if rule == "loo":
         path.measures["loo"] = loss
     path.measures |= {"cv": loss, "cv_se": validation.standard_error}
     path.details |= {"scoring": scoring, "folds": len(validation.scores)}
-    if (residuals := validation.residuals) is not None:
+    if run.reported and (residuals := validation.residuals) is not None:
         path.details |= residual_quantiles(residuals)
     from_folds = dict.fromkeys(note for score in validation.scores for note in score.notes)
     path.notes += [f"In cross-validation: {note}" for note in from_folds if note not in path.notes][

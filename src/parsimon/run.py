@@ -48,6 +48,8 @@ class Run:
     share: float = 1.0
     started: float = field(default_factory=time.monotonic)
     progress: Progress | None = None
+    reported: bool = True
+    """Whether the user will see the model. If not, it needs no intervals and no final polish."""
 
     def deadline(self, time_limit: float) -> float:
         """When, on the monotonic clock, this solve must end for the fit to keep its limit."""

@@ -236,3 +236,11 @@ def test_a_missing_value_in_an_array_is_located():
     X[7, 2] = np.nan
     with pytest.raises(ParsimonError, match="x2"):
         compare(X, y, QUICK)
+
+
+def test_a_large_gain_on_a_few_unlike_folds_is_clear():
+    rows = table("credit.csv")[:40]
+    result = compare(
+        "Balance ~ Income + Limit + Student", rows, methods=["lasso"], cv=rows["Region"]
+    )
+    assert result.best.size_ > 0

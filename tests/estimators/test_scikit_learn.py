@@ -16,7 +16,12 @@ from tests.support import simulate, table
 
 
 def expected_failures(estimator):
-    return {"check_estimators_nan_inf": "a row with a missing value predicts NaN, by design"}
+    failures = {"check_estimators_nan_inf": "a row with a missing value predicts NaN, by design"}
+    if isinstance(estimator, OLS | GLM):
+        for form in ("dense", "sparse"):
+            check = f"check_sample_weight_equivalence_on_{form}_data"
+            failures[check] = "its data has more columns than rows, which a plain fit refuses"
+    return failures
 
 
 @parametrize_with_checks(

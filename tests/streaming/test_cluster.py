@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from parsimon import OLS, Lasso, ParsimonError, Ridge, compare
-from parsimon.fitting import sample_for
+from parsimon.intake import sample_for
 from parsimon.run import Run
 from parsimon.selection.spreading import spread
 from parsimon.streaming.files import Files

@@ -11,7 +11,8 @@ import pyarrow.dataset
 import pytest
 
 from parsimon import OLS, PCR, PLS, Lasso, Ridge, Stepwise, compare, load, read_table
-from parsimon.streaming.files import Files, is_large
+from parsimon.streaming.files import Files
+from parsimon.streaming.paths import is_large
 from tests.streaming.tables import assert_same, cut, numbers, untidy, write
 
 

@@ -15,7 +15,7 @@ from parsimon.assess.refitting import (
 )
 from parsimon.errors import DataError, OptionError
 from parsimon.families import GAUSSIAN
-from parsimon.fitting import sample_for
+from parsimon.intake import sample_for
 from parsimon.intervals import residual_quantiles
 from parsimon.methods.base import Method
 from parsimon.model import Model

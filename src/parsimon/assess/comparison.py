@@ -15,7 +15,8 @@ from parsimon.assess.results import Comparison, Standing
 from parsimon.assess.trials import Outcome, TestSet, Trial, nests, on_folds, on_test_set
 from parsimon.assess.verdict import Judgement
 from parsimon.errors import DataError, OptionError, counted
-from parsimon.fitting import fit_sample, sample_for
+from parsimon.fitting import fit_sample
+from parsimon.intake import sample_for
 from parsimon.methods import make_method
 from parsimon.methods.base import check_count, check_number
 from parsimon.model import Model

@@ -16,7 +16,8 @@ from parsimon.assess.results import Inference
 from parsimon.assess.sandwich import robust_columns
 from parsimon.errors import DataError, OptionError, counted
 from parsimon.families import POISSON
-from parsimon.fitting import fit_sample, refit, sample_for
+from parsimon.fitting import fit_sample, refit
+from parsimon.intake import sample_for
 from parsimon.methods.base import Method, check_choice
 from parsimon.model import Model
 from parsimon.run import Run, running
@@ -50,7 +51,9 @@ def infer(
     if method == "conditional":
         require_plain_lasso(selector, groups is not None)
     with running(selector.n_jobs) as run:
-        sample = sample_for(selector, data, y, weights, groups, run)
+        sample = sample_for(
+            selector, data, y, weights, groups, run, "infer" if method == "split" else None
+        )
         require_one_response(sample, "infer")
         if sample.problem.n < LEAST_ROWS:
             raise DataError(

@@ -108,7 +108,13 @@ class Evidence:
         skew = np.sum(directions**3, axis=1) * np.sqrt(self.repeats)  # Over the root of n.
         beaten = lead > self.tie
         beaten[rivals] &= t + skew * t**2 / 3 + skew**2 * t**3 / 27 + skew / 6 > critical
-        return beaten
+        return beaten | self._outclassed(method)
+
+    def _outclassed(self, method: int) -> Mask:
+        """Halving the loss on every one of several parts is clear, however the parts differ."""
+        losses = np.array([[score.loss[0] for score in scores] for scores in self.scores])
+        enough = losses.shape[1] >= 3 and self._freedom >= 20
+        return enough & (2 * losses + self.tie < losses[method]).all(axis=1)
 
 
 def _largest_of(correlation: Floats) -> float:

@@ -14,8 +14,9 @@ from parsimon.model import Model
 from parsimon.problem import Problem
 from parsimon.run import Run
 from parsimon.selection.samples import Sample, Splits
+from parsimon.selection.spreading import spread
 from parsimon.selection.validation import Score, score
-from parsimon.threads import one_blas_thread, parallel_map
+from parsimon.threads import one_blas_thread
 
 Result = TypeVar("Result")
 
@@ -42,7 +43,7 @@ def each_part(
     lanes = count_lanes(problem, count, run)
     inner = replace(run, jobs=max(1, run.jobs // count))
     with one_blas_thread(inner.jobs == 1):
-        return parallel_map(lambda part: work(part, inner), range(count), lanes)
+        return spread(lambda part: work(part, inner), count, lanes)
 
 
 def sharing_time(method: Method, fits: int, lanes: int, seconds: float = np.inf) -> Method:
@@ -61,7 +62,7 @@ def within_own_time(method: Method, fits: int, lanes: int) -> Method:
 
 def fit_part(method: Method, sample: Sample, run: Run, splits: Splits | None = None) -> Model:
     """One fit of many: it shows no progress of its own, and its time limit starts now."""
-    return fit_sample(method, sample, Run(run.jobs), splits)
+    return fit_sample(method, sample, Run(run.jobs, reported=False), splits)
 
 
 def score_model(model: Model, held_out: Problem, kept: int) -> Score:

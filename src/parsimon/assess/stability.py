@@ -24,7 +24,7 @@ from parsimon.assess.refitting import (
 )
 from parsimon.assess.results import FrequentModel, Stability, StandIns
 from parsimon.errors import DataError, OptionError, counted, listing
-from parsimon.fitting import sample_for
+from parsimon.intake import sample_for
 from parsimon.layout import Layout
 from parsimon.methods.base import Method, check_count, check_number, names_in
 from parsimon.problem import Problem
@@ -54,7 +54,7 @@ def stability(
     require_selector(method, "stability")
     _check(pairs, threshold, false_selections)
     with running(method.n_jobs) as run:
-        sample = sample_for(method, data, y, weights, groups, run)
+        sample = sample_for(method, data, y, weights, groups, run, "stability")
         problem, layout = sample.problem, sample.problem.layout
         _require_enough(sample)
         kept = np.unique(layout.term_of[layout.find_columns(_kept(method), "keep")])

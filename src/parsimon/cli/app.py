@@ -1,5 +1,6 @@
 """The commands and their help. Each checks what it can before it reads any data."""
 
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -82,6 +83,7 @@ def compare(
     target: shared.Target,
     *,
     as_json: shared.Json = False,
+    scheduler: shared.Scheduler = None,
     comparing: shared.Comparing,
     files: shared.Files,
     columns: shared.Columns,
@@ -99,7 +101,7 @@ def compare(
 
     check_calibration(files.calibrate, files.save, fitting.family)
     options = given_options(comparing, fitting)
-    training = read_training(file, target, reading, columns, roles)
+    training = read_training(file, target, reading, columns, roles, _connect(context, scheduler))
     if training.folds is not None:
         options["cv"] = training.folds
     if comparing.test is not None:
@@ -124,6 +126,7 @@ def fit(
     target: shared.Target,
     *,
     method: shared.MethodName = "lasso",
+    scheduler: shared.Scheduler = None,
     showing: shared.Showing,
     files: shared.Files,
     columns: shared.Columns,
@@ -144,7 +147,8 @@ def fit(
     built = _method(method, roles, fitting, choosing, subsets, penalties, components)
     check_calibration(files.calibrate, files.save, fitting.family)
     check_request(built, showing, inferring, files)
-    training = _training_for(built, file, target, reading, columns, roles)
+    remote = _connect(context, scheduler)
+    training = _training_for(built, file, target, reading, columns, roles, remote)
     fit(built, training, showing, inferring, files, context.obj["command"])
 
 
@@ -204,6 +208,18 @@ def predict(
     from parsimon.cli.values import given_options
 
     predict(model, file, predicting, given_options(reading))
+
+
+def _connect(context: typer.Context, scheduler: str | None) -> bool:
+    """Join a Dask cluster for the rest of the command, if one is named."""
+    if scheduler is None:
+        return False
+    if find_spec("distributed") is None:
+        raise OptionError("--scheduler needs Dask. Install parsimon with its extra, [dask].")
+    from parsimon.streaming.cluster import connected
+
+    context.with_resource(connected(scheduler))
+    return True
 
 
 def _check_folds(roles: shared.Roles, fitting: shared.Fitting) -> None:

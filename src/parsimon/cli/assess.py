@@ -18,12 +18,12 @@ def compare(
 ) -> None:
     from parsimon.assess import comparison
 
-    result = comparison.compare(training.formula, training.frame, **training.roles, **options)
+    result = comparison.compare(training.formula, training.data, **training.roles, **options)
     result = replace(result, notes=(*training.notes, *result.notes))
     if files.plot is not None:
-        from parsimon.report.plots import plot_comparison, save_plot
+        from parsimon.report.plots import detached_axes, plot_comparison, save_plot
 
-        save_plot(plot_comparison(result), files.plot)
+        save_plot(plot_comparison(result, ax=detached_axes()), files.plot)
         tell(f"Wrote {files.plot}.")
     if files.save is not None:
         model = result.model
@@ -49,12 +49,12 @@ def stability(
 ) -> None:
     from parsimon.assess.stability import stability
 
-    result = stability(method, training.frame, **training.roles, **options)
+    result = stability(method, training.data, **training.roles, **options)
     result = replace(result, notes=(*training.notes, *result.notes))
     if plot is not None:
-        from parsimon.report.plots import plot_stability, save_plot
+        from parsimon.report.plots import detached_axes, plot_stability, save_plot
 
-        save_plot(plot_stability(result), plot)
+        save_plot(plot_stability(result, ax=detached_axes()), plot)
         tell(f"Wrote {plot}.")
     if as_json:
         print_json(result.to_dict())

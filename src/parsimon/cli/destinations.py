@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from parsimon.errors import OptionError
+from parsimon.streaming.paths import find_files
 
 PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 _NOT_CSV = (".xlsx", ".xls", ".ods", ".parquet", ".tsv", ".gz", ".zip")
@@ -17,7 +18,8 @@ def check_outputs(inputs: Sequence[str | None], outputs: Mapping[str, str | None
     """Refuse an output, named by its flag, that is unwritable, an input, or another output."""
     if inputs.count("-") > 1:
         raise OptionError("Standard input can be read only once. Name a file for one of the two.")
-    taken = {_identity(name): f"the input {name}" for name in inputs if name not in (None, "-")}
+    files = [file for name in inputs if name and name != "-" for file in find_files(name)]
+    taken = {_identity(file): f"the input {file}" for file in files}
     if "-" in inputs:
         with suppress(OSError, AttributeError):  # It may be closed, or not a file at all.
             status = os.fstat(sys.stdin.fileno())

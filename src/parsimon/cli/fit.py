@@ -47,7 +47,7 @@ def fit(
     files: Files,
     command: str,
 ) -> None:
-    model = fitting.fit(method, training.frame, None, training.weights, training.groups)
+    model = fitting.fit(method, training.data, None, training.weights, training.groups)
     model = replace(model, notes=(*training.notes, *model.notes))
     tested = None if showing.test is None else _tested(model, showing.test, training)
     inference = _inferred(method, training, inferring) if inferring.infer else None
@@ -70,16 +70,16 @@ def _inferred(method: Method, training: Training, inferring: Inferring) -> "Infe
     from parsimon.assess.inference import infer
 
     try:
-        return infer(method, training.frame, **training.roles, **_given(inferring))
+        return infer(method, training.data, **training.roles, **_given(inferring))
     except OptionError as error:
         raise OptionError(str(error).replace("method=", "infer_method=")) from None
 
 
 def _write(model: Model, training: Training, files: Files, kind: str | None, command: str) -> None:
     if files.plot is not None:
-        from parsimon.report.plots import plot_model, save_plot
+        from parsimon.report.plots import detached_axes, plot_model, save_plot
 
-        save_plot(plot_model(model, kind, data=training.frame), files.plot)
+        save_plot(plot_model(model, kind, ax=detached_axes(), data=training.rows), files.plot)
         tell(f"Wrote {files.plot}.")
     if files.save is not None:
         keep(model, files.save)
@@ -87,7 +87,7 @@ def _write(model: Model, training: Training, files: Files, kind: str | None, com
         from parsimon.report.page import write_model_page
 
         model = replace(model, notes=tuple(map(explained, model.notes)))
-        write_model_page(model, files.report, data=training.frame, command=command)
+        write_model_page(model, files.report, data=training.rows, command=command)
         tell(f"Wrote {files.report}.")
 
 

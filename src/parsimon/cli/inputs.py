@@ -14,11 +14,13 @@ from parsimon.cli.options import Columns, Reading, Roles
 from parsimon.cli.values import given_options, names
 from parsimon.data.files import read_table
 from parsimon.data.files.marks import tidy
+from parsimon.data.files.reader import with_factors
 from parsimon.data.formula import expand, responses_of
 from parsimon.data.syntax import Node, parse_formula, spell
 from parsimon.data.variables import sources
 from parsimon.errors import DataError, OptionError, ParsimonError, listing, suggestion
 from parsimon.kernels.compiler import on_first_compile
+from parsimon.streaming.paths import is_large
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,14 +28,24 @@ class Training:
     """A table, and the roles of its columns."""
 
     frame: pd.DataFrame
+    """The whole table, or only its header if it is streamed."""
+    stream: Any
     formula: str
     weights: str | None
     groups: str | None
     folds: Any
-    """A label for each row, or None."""
+    """A label for each row or, if streamed, their column; or None."""
     notes: tuple[str, ...]
     reader: dict[str, Any]
     """The options for reading another file like it."""
+
+    @property
+    def data(self) -> Any:
+        return self.frame if self.stream is None else self.stream
+
+    @property
+    def rows(self) -> pd.DataFrame | None:
+        return self.frame if self.stream is None else None
 
     @property
     def roles(self) -> dict[str, Any]:
@@ -41,7 +53,8 @@ class Training:
 
     def read_alike(self, file: str) -> pd.DataFrame:
         """The columns that the formula uses from another file, with text read as text."""
-        dot = [name for name in self.frame if name not in self.roles.values()]
+        reserved = [*self.roles.values(), *([self.folds] if isinstance(self.folds, str) else [])]
+        dot = [name for name in self.frame if name not in reserved]
         columns = _sources(self.formula, dot) + ([self.weights] if self.weights else [])
         levels = {
             name: self.frame[name].dropna().unique().tolist()
@@ -58,7 +71,7 @@ class Training:
 
 
 def read_training(
-    file: str, target: str, reading: Reading, columns: Columns, roles: Roles
+    file: str, target: str, reading: Reading, columns: Columns, roles: Roles, remote: bool = False
 ) -> Training:
     drop, text, reader = names(columns.drop), names(columns.text), given_options(reading)
     for use, name in {
@@ -68,24 +81,33 @@ def read_training(
         if name in drop:
             raise OptionError(f"The column {name!r} is needed for {use}, so it cannot be dropped.")
     options = reader | {"drop": drop, "text": text}
-    frame = _read(file, target, list(given_options(roles).values()), options)
-    notes, known = tuple(frame.attrs["notes"]), list(frame.columns)
-    frame.attrs = {}
-    for name in set(text) & set(known):  # Or the fit would take digits for numbers after all.
-        frame[name] = frame[name].astype("category")
+    stream = None
+    if file != "-" and (remote or is_large(file)):
+        from parsimon.streaming.files import Files
+
+        stream = Files(file, dask=remote, may_load=True, **options)
+        frame, notes = pd.DataFrame(columns=list(stream.head(None).table.names)), ()
+    else:
+        frame = _read(file, target, list(given_options(roles).values()), options)
+        notes, frame.attrs = tuple(frame.attrs["notes"]), {}
+    frame, known = with_factors(frame, options), list(frame.columns)
     weights, groups, folds = (
         None if name is None else _column(name, known, f"--{role}")
         for role, name in vars(roles).items()
     )
-    labels = None if folds is None else frame[folds].to_numpy()
+    labels = folds if folds is None or stream is not None else frame[folds].to_numpy()
     formula = formula_for(target, known)
-    if folds is not None and folds not in (weights, groups, *_sources(formula, [])):
+    if (
+        stream is None
+        and folds is not None
+        and folds not in (weights, groups, *_sources(formula, []))
+    ):
         del frame[folds]
     on_first_compile(
         lambda: tell("Compiling the numerical kernels. This happens once, and takes some seconds.")
     )
     reader.pop("sheet", None)
-    return Training(frame, formula, weights, groups, labels, notes, reader)
+    return Training(frame, stream, formula, weights, groups, labels, notes, reader)
 
 
 def _read(file: str, target: str, roles: list[str], options: dict[str, Any]) -> pd.DataFrame:

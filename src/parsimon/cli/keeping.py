@@ -31,7 +31,7 @@ def with_intervals(method: Method, model: Model, training: Training, asked: bool
     from parsimon.assess.calibration import calibrate
 
     try:
-        return calibrate(method, model, training.frame, None, training.weights, training.groups)
+        return calibrate(method, model, training.data, None, training.weights, training.groups)
     except ParsimonError as error:
         if asked:
             raise

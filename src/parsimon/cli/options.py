@@ -13,17 +13,8 @@ METHODS = (
 )
 PLOT_KINDS = (
     *("cv", "trace", "criteria", "subsets", "variance", "coefficients", "profile", "path", "norm"),
-    *(
-        "loadings",
-        "importance",
-        "scores",
-        "outliers",
-        "fitted",
-        "residuals",
-        "qq",
-        "scale",
-        "leverage",
-    ),
+    *("loadings", "importance", "scores", "outliers", "fitted", "residuals", "qq", "scale"),
+    "leverage",
 )
 """Repeated here so that help need not import Matplotlib."""
 
@@ -46,6 +37,9 @@ Target = Annotated[
 ]
 MethodName = Annotated[
     str, option(f"{', '.join(METHODS)}. Default: lasso.", "NAME", "--method", "-m")
+]
+Scheduler = Annotated[
+    Text, option("Read the files on the Dask cluster with this scheduler.", "ADDRESS")
 ]
 Json = Annotated[bool, option("Print the result as JSON.", None, "--json")]
 Plot = Annotated[Text, option("Draw the result, as .png, .svg or .pdf.", "FILE")]

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import copy
+import warnings
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.exceptions import NotFittedError
+from sklearn.exceptions import DataConversionWarning, NotFittedError
 from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import ClassifierTags
 from sklearn.utils.metaestimators import available_if
@@ -55,6 +56,10 @@ class Estimator(RegressorMixin, BaseEstimator):
             Rows of one group stay together in cross-validation.
         """
         self.model_ = fitting.fit(self._method, X, y, sample_weight, groups)
+        is_column = hasattr(y, "__array__") and not hasattr(y, "columns") and not is_dask(y)
+        if is_column and np.asarray(y).ndim == 2 and not self._method.takes_several_responses:
+            message = "A column-vector y was passed when a 1d array was expected. Use y.ravel()."
+            warnings.warn(message, DataConversionWarning, stacklevel=2)
         return self
 
     def with_model(self, model: Model) -> Self:

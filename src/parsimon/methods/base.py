@@ -43,6 +43,9 @@ class Method:
         """A longer grid, if the `best` point lies on the edge of one that the method built."""
         return None
 
+    def refine(self, problem: Problem, path: Path, point: int) -> None:
+        """Improve, in place, the accuracy of the point that was chosen."""
+
     def remarks(self, problem: Problem, path: Path, point: int) -> list[str]:
         """Notes that depend on the point that was chosen."""
         return []

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from parsimon.data.columns import level_label
 from parsimon.errors import counted, listing
 from parsimon.families import GAUSSIAN
 from parsimon.model import Model
@@ -25,7 +26,7 @@ RULE_NAMES = {
     "loo": "leave-one-out cross-validation",
     "pvalue": "p-values to enter and remove",
 }
-_SCORE_NAMES = {
+SCORE_NAMES = {
     "mae": "mean absolute error",
     "misclassification": "misclassification rate",
     "auc": "AUC",
@@ -52,7 +53,8 @@ def _data_facts(model: Model) -> Iterator[Fact]:
     columns = counted(len(model.encoding.layout.names), "column")
     yield "Data", f"{counted(model.criteria.n, 'row')}, {columns}"
     if (classes := model.encoding.classes) is not None:
-        yield "Event", f"{model.encoding.response_names[0]} = {classes[1]} (against {classes[0]})"
+        other, event = map(level_label, classes)
+        yield "Event", f"{model.encoding.response_names[0]} = {event} (against {other})"
 
 
 def _choice_facts(model: Model) -> Iterator[Fact]:
@@ -98,7 +100,7 @@ def _error_facts(model: Model) -> Iterator[Fact]:
     loss = measures["cv" if "cv" in measures else "loo"][model.point]
     spread = measures["cv_se"][model.point] if "cv_se" in measures else math.nan
     scoring = details.get("scoring", "deviance")
-    name = _SCORE_NAMES.get(scoring, model.family.error_name)
+    name = SCORE_NAMES.get(scoring, model.family.error_name)
     if model.family is GAUSSIAN and scoring in ("deviance", "mse"):
         name, loss = "root mean squared error", math.sqrt(loss)
         spread = spread / (2 * loss) if loss else 0.0

@@ -13,7 +13,7 @@ from parsimon.problem import Problem, Rows
 from parsimon.problem.scoring import linear_predictor, squared_error
 from parsimon.run import Run
 from parsimon.selection.samples import Splits
-from parsimon.threads import parallel_map
+from parsimon.selection.spreading import spread
 
 SCORINGS = ("deviance", "mse", "mae", "misclassification", "auc")
 KEPT_RESIDUALS = 4000
@@ -58,15 +58,16 @@ def cross_validate(
     """Solve on each training set, side by side, and score on the rows held out from it."""
     count = len(splits)
     lanes = min(run.jobs, count)
+    kept = max(KEPT_RESIDUALS // count, 1) if run.reported or count == 1 else 0
 
     def one_fold(fold: int) -> Score:
         run.report(f"Cross-validating: fold {fold + 1} of {count}")
         split, rounds_left = splits[fold], -(-count // lanes) - fold // lanes
         inner = replace(run, jobs=max(1, run.jobs // count), in_fold=True, share=1 / rounds_left)
         path = solve(split.training.problem, inner)
-        return score(split.held_out, path, scoring, max(KEPT_RESIDUALS // count, 1))
+        return score(split.held_out, path, scoring, kept)
 
-    return pool(parallel_map(one_fold, range(count), lanes))
+    return pool(spread(one_fold, count, lanes))
 
 
 def pool(scores: list[Score]) -> Validation:
@@ -85,25 +86,28 @@ def pool(scores: list[Score]) -> Validation:
 
 
 def score(held_out: Problem, path: Path, scoring: str, kept: int = KEPT_RESIDUALS) -> Score:
-    """Score a path on held-out rows: from their moments where that is cheaper."""
-    family, loss, rows = held_out.family, None, held_out.examples
-    by_squares = family is GAUSSIAN and scoring in ("deviance", "mse")
-    if by_squares and (held_out.source is None or (held_out.known and held_out.n > kept)):
-        loss = squared_error(held_out, path)
-    if loss is None:
-        rows = held_out.rows
-        loss, weight = _mean_loss(rows, path, family, scoring) if len(rows) > kept else (None, 0.0)
-    else:
-        weight = held_out.moments.weight
-    if len(rows) > kept:
-        rows = rows.take(np.linspace(0, len(rows) - 1, kept).astype(np.int64))
+    """Score a path on held-out rows, and keep the losses of at most `kept` of them."""
+    family, rows, whole = held_out.family, held_out.examples, None
+    if held_out.source is None or held_out.n > kept:
+        whole = _whole_loss(held_out, path, scoring)
+        if kept == 0:
+            return Score(whole[1], whole[0], np.empty((len(path), 0)), None, held_out.n, path.notes)
+        rows = rows.take(np.linspace(0, len(rows) - 1, min(kept, len(rows))).astype(np.int64))
     eta = linear_predictor(rows, path)
     row_losses = _row_losses(rows, eta, family, scoring)
-    if loss is None:
-        loss, weight = _average(rows, eta, row_losses, scoring)
+    loss, weight = whole or _average(rows, row_losses, scoring)
     residuals = (rows.response.T - eta) * np.sqrt(rows.weights) if family is GAUSSIAN else None
     row_losses *= rows.weights / rows.weights.mean()
     return Score(weight, loss, row_losses, residuals, held_out.n, path.notes)
+
+
+def _whole_loss(held_out: Problem, path: Path, scoring: str) -> tuple[Floats, float]:
+    """The loss on all the rows, and their weight: from moments where those are cheaper."""
+    by_squares = held_out.family is GAUSSIAN and scoring in ("deviance", "mse")
+    ample = held_out.source is None or (held_out.known and held_out.n > 4 * len(path.support))
+    if by_squares and ample and (loss := squared_error(held_out, path)) is not None:
+        return loss, held_out.moments.weight
+    return _mean_loss(held_out.rows, path, held_out.family, scoring)
 
 
 def _mean_loss(rows: Rows, path: Path, family: Family, scoring: str) -> tuple[Floats, float]:
@@ -112,20 +116,17 @@ def _mean_loss(rows: Rows, path: Path, family: Family, scoring: str) -> tuple[Fl
     losses, weights = [], []
     for block in blocks:
         eta = linear_predictor(block, path)
-        loss, weight = _average(block, eta, _row_losses(block, eta, family, scoring), scoring)
+        loss, weight = _average(block, _row_losses(block, eta, family, scoring), scoring)
         losses.append(loss * weight)
         weights.append(weight)
     return np.sum(losses, axis=0) / (sum(weights) or 1), sum(weights)
 
 
-def _average(rows: Rows, eta: Floats, row_losses: Floats, scoring: str) -> tuple[Floats, float]:
+def _average(rows: Rows, row_losses: Floats, scoring: str) -> tuple[Floats, float]:
     weight = float(rows.weights.sum())
-    if scoring != "auc":
-        return row_losses @ rows.weights / weight, weight
-    events = rows.weights * rows.response[:, 0]
-    if not 0 < events.sum() < weight:
-        return np.zeros(len(eta)), 0.0
-    return row_losses @ rows.weights / weight, weight
+    if scoring == "auc" and np.ptp(rows.response) == 0:
+        weight = 0.0  # With one outcome there is nothing to rank, so the fold does not count.
+    return row_losses @ rows.weights / (weight or np.inf), weight
 
 
 def _row_losses(rows: Rows, eta: Floats, family: Family, scoring: str) -> Floats:

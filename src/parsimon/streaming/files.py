@@ -1,24 +1,20 @@
 """A file, a folder or a glob, as one table."""
 
-import glob
 import os
-import re
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from parsimon.arrays import fits_in_memory
 from parsimon.data.files import read_batches, read_table
 from parsimon.data.files.options import Options
+from parsimon.data.files.reader import with_factors
 from parsimon.errors import DataError
 from parsimon.streaming.batches import Batch, batch_rows
-from parsimon.streaming.sources import Columns, Source, Work
-
-LARGE_BYTES = 100_000_000
-"""A compressed file of this size can take several gigabytes to read whole and to fit."""
-
-Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
+from parsimon.streaming.paths import Paths, find_files, is_large
+from parsimon.streaming.sources import Columns, Source, Work, source_of
 
 
 class Files(Source):
@@ -29,16 +25,20 @@ class Files(Source):
     path : file, folder, glob, or a list of these
     dask : bool
         Read each file in a Dask task, on the current scheduler. Its workers must see the files.
+    may_load : bool
+        Read the files whole for a request that needs their rows, if they fit in memory.
     **options
         Those of `read_table`.
     """
 
-    def __init__(self, path: Paths, *, dask: bool = False, **options: Any) -> None:
+    def __init__(
+        self, path: Paths, *, dask: bool = False, may_load: bool = False, **options: Any
+    ) -> None:
         self.options = {name: value for name, value in options.items() if value is not None}
         Options(**self.options)
         self.paths = [os.path.abspath(each) if dask else each for each in find_files(path)]
         self.remote, self.parts = dask, len(self.paths) if dask else 1
-        self.any_thread = not dask
+        self.any_thread, self.may_load = not dask, may_load
         self.repeatable = all(map(os.path.isfile, self.paths))
 
     def batches(self, columns: Columns) -> Iterator[Batch]:
@@ -57,48 +57,30 @@ class Files(Source):
         return self.options if columns is None else self.options | {"columns": list(columns)}
 
 
-def find_files(path: Paths) -> list[str]:
-    """The files meant. A name that fits none is kept, for the reader to explain."""
-    if not isinstance(path, str | os.PathLike):
-        return [found for each in path for found in find_files(each)]
-    name = os.path.expanduser(path)
-    if os.path.isdir(name):
-        # Names that begin with a dot or an underscore are checksums and markers such as _SUCCESS.
-        inside = (each.relative_to(name) for each in Path(name).rglob("*") if each.is_file())
-        kept = [each for each in inside if not any(part[0] in "._" for part in each.parts)]
-        if keyed := [part for each in kept for part in each.parts[:-1] if "=" in part]:
-            raise DataError(
-                f"{name} keeps a column in the names of its folders ({keyed[0]}). Open it with "
-                "pyarrow.dataset.dataset(path, partitioning='hive'), or give a glob to do without."
-            )
-        found = [os.path.join(name, each) for each in kept]
-    elif os.path.exists(name) or not any(mark in name for mark in "*?["):
-        return [name]
-    else:
-        found = list(filter(os.path.isfile, glob.glob(name, recursive=True)))
-    if not found:
-        raise DataError(f"{name}: no files are there. Name a file, or a folder or glob of files.")
-    return sorted(sorted(found), key=_natural)
-
-
-def is_large(path: Paths) -> bool:
-    """Whether the input is streamed by default: a folder, a glob, or a file of over 100 MB."""
-    files = find_files(path)
-    if not isinstance(path, str | os.PathLike) or files != [os.path.expanduser(path)]:
-        return True
-    return os.path.isfile(files[0]) and os.path.getsize(files[0]) > LARGE_BYTES
-
-
 def read_if_small(data: Any) -> Any:
     """The frame of a single file that is not large, for which nothing need be refused; or None."""
     is_small = isinstance(data, str | os.PathLike) and not is_large(data)
     return read_table(data) if is_small else None
 
 
-def _natural(name: str) -> list[Any]:
-    """Puts part.2 before part.10."""
-    pieces = re.split("([0-9]+)", name)
-    return [int(piece) if k % 2 else piece for k, piece in enumerate(pieces)]
+def read_if_possible(data: Any) -> Any:
+    """The frame of files that were streamed only for their size, if they fit in memory; or None."""
+    files = source_of(data) if isinstance(data, str | os.PathLike | list | tuple) else data
+    if not isinstance(files, Files) or (files is data and not files.may_load) or files.remote:
+        return None
+    # Once decompressed, parsed and encoded, a file takes several times its size.
+    if not files.repeatable or not fits_in_memory(sum(map(os.path.getsize, files.paths))):
+        return None
+    import pandas as pd
+
+    frames = [read_table(path, **files.options) for path in files.paths]
+    notes = list(dict.fromkeys(note for frame in frames for note in frame.attrs["notes"]))
+    for path, frame in zip(files.paths, frames, strict=True):
+        if set(frame) != set(frames[0]):
+            raise DataError(f"{path}: its columns differ from those of {files.paths[0]}.")
+    whole = with_factors(pd.concat(frames, ignore_index=True), files.options)
+    whole.attrs = {"notes": notes}
+    return whole
 
 
 def _read(path: str, options: dict[str, Any]) -> Iterator[Batch]:
@@ -107,7 +89,7 @@ def _read(path: str, options: dict[str, Any]) -> Iterator[Batch]:
     start = 0
     for frame in read_batches(path, **options):
         notes, frame.attrs = frame.attrs["notes"], {}
-        yield Batch(frame, place=path, start=start, notes=notes)
+        yield Batch(with_factors(frame, options), place=path, start=start, notes=notes)
         start += len(frame)
 
 

@@ -16,7 +16,7 @@ from parsimon.data.kinds import interpret, is_identifier
 from parsimon.data.predictors import Predictors
 from parsimon.data.targets import read_response
 from parsimon.data.variables import Variable, label, recipe, sources
-from parsimon.errors import DataError, OptionError
+from parsimon.errors import DataError, NeedsRowsError
 from parsimon.streaming.levels import Tally, merge_tallies, survey
 from parsimon.streaming.sources import Columns, Source
 
@@ -139,7 +139,7 @@ class Planner:
             elif asked.raw:
                 self.coders[variable] = Powers(asked.degree)
             elif asked.kind != "numbers":
-                raise OptionError(
+                raise NeedsRowsError(
                     f"{label(variable)} is learned from the rows of each training set, which "
                     f"streamed data does not hold. Use poly(x, 2, raw=TRUE) or I(x^2), {IN_MEMORY}"
                 )

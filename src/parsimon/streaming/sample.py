@@ -18,7 +18,7 @@ from parsimon.data.encoding import Encoding
 from parsimon.data.gaps import dropped_note
 from parsimon.data.predictors import review
 from parsimon.data.targets import binary_note
-from parsimon.errors import DataError, OptionError, listing
+from parsimon.errors import DataError, NeedsRowsError, listing
 from parsimon.run import Run
 from parsimon.selection.folds import Folds, deal_groups, fold_column, require_count, require_folds
 from parsimon.selection.samples import SPARE_NUMBERS, Sample, Split, Splits
@@ -40,8 +40,8 @@ from parsimon.threads import one_blas_thread
 _MOST_READING_NOTES = 20
 
 
-def needs_rows(what: str, instead: str) -> OptionError:
-    return OptionError(
+def needs_rows(what: str, instead: str) -> NeedsRowsError:
+    return NeedsRowsError(
         f"{what} needs the rows themselves, but streamed data keeps only their cross-products. "
         f"Use {instead}, {IN_MEMORY}"
     )

@@ -150,3 +150,10 @@ def _grid(source: Any, options: Options, stack: ExitStack) -> Grid:
         grid = Delimited(path, options, stack)
     grid.reading += packing
     return grid
+
+
+def with_factors(frame: pd.DataFrame, options: dict[str, Any]) -> pd.DataFrame:
+    """The columns read as `text` made categorical, or a fit would take digits for numbers."""
+    text = options.get("text") or ()
+    wanted = {text} if isinstance(text, str) else set(text)
+    return frame.astype(dict.fromkeys(wanted & set(frame), "category")) if wanted else frame
