@@ -156,3 +156,12 @@ def test_an_interrupt_ends_every_thread(jobs, monkeypatch):
     for thread in set(threading.enumerate()) - before:
         thread.join()
     assert next(calls) < 40
+
+
+@pytest.mark.parametrize("noise", [0, 0.1])
+def test_repeated_rows_do_not_start_a_search_among_ties(noise, slices):
+    X, y = simulate(6, 24)
+    jitter = noise * np.random.default_rng(0).normal(size=30)
+    model = BestSubset().fit(np.tile(X, (5, 1)), np.tile(y, 5) + jitter)
+    assert model.path_.table["proven"].tolist() == [True] * 6
+    assert sum(slices) < tree.WORK_PER_SECOND / 50

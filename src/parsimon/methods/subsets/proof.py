@@ -20,6 +20,7 @@ HOPE = 30
 """Forecasts run high, so a proof is out of reach only at so many times the work that is left."""
 LEAST_GROWTH = 0.25
 """Per size, in the logarithm of the cost. The first sizes understate it: they are mostly set-up."""
+FEW_ALIASED = 8
 
 Ceiling = Callable[[], Floats]
 """For each size, the RSS above which a model does not matter, given the best models so far."""
@@ -34,7 +35,11 @@ class Proof:
     def __init__(self, tree: Tree, run: Run, time_limit: float) -> None:
         self.tree, self._run, self._time_limit = tree, run, time_limit
         candidates = tree.candidates
-        self.bound = np.where(candidates.possible_sizes(), 0.0, np.inf)
+        self.bound = np.where(candidates.possible_sizes(), tree.book.floor, np.inf)
+        problem = candidates.problem
+        if tree.least and len(tree.columns) - problem.root.rank > FEW_ALIASED:
+            # Every basis of the columns fits alike, and there are too many to break the tie.
+            self.bound[problem.root.rank :] += tree.least * (1 + SLACK)
         self.bound[candidates.smallest] = np.inf
         self._deadline = math.inf
 
@@ -77,11 +82,12 @@ class Proof:
         self._search(Nodes(status, spans, np.zeros(len(spans))), WORK_PER_SECOND / 4, alone=True)
 
     def complete(self, ceiling: Ceiling, winner: Ceiling | None) -> None:
-        """Prove all that is in reach under the `ceiling`, starting with the `winner`."""
+        """Prove all that is in reach under the `ceiling`, the `winner` before any long search."""
         left = self._attempt(self.open_sizes(ceiling()), ceiling, self._trial())[0]
-        if winner is not None and winner is not ceiling and self.open_sizes(ceiling()).any():
+        in_reach = self._in_reach(ceiling)
+        if winner is not None and winner is not ceiling and self.open_sizes(winner()).any():
             self.complete(winner, None)
-        if self._in_reach(ceiling):
+        if in_reach:
             self._attempt(self.open_sizes(ceiling()), ceiling, math.inf, left)
 
     def _in_reach(self, ceiling: Ceiling) -> bool:
@@ -160,7 +166,7 @@ class Proof:
     def lower_bounds(self) -> Floats:
         """For each size, an RSS that no model outside the book is below."""
         book, candidates = self.tree.book, self.tree.candidates
-        bound = np.maximum(self.bound, max(book.floor, self.tree.least * (1 - SLACK)))
+        bound = np.maximum(self.bound, self.tree.least * (1 - SLACK))
         if not candidates.linked.any():  # A column can always be added, at no loss of fit.
             lowest = np.minimum(bound, book.rss[:, 0])
             lowest[np.isinf(lowest)] = 0
