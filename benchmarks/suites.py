@@ -204,6 +204,21 @@ def _command() -> list[Case]:
     ]
 
 
+def _streams() -> list[Case]:
+    return [
+        _reported(
+            f"{files // 2} million rows",
+            "stream",
+            partial(workloads.parquet_folder, files),
+            "pyarrow",
+            targets={"gigabytes": 1} | ({"cost": 2} if files == 40 else {}),
+            one_thread=False,
+            limit=60,
+        )
+        for files in (4, 40)
+    ]
+
+
 _AMES = _reported("Ames, imputed", "stepwise_table", workloads.ames, targets={"seconds": 1})
 _DIABETES = Case(
     "442 x 64",
@@ -312,6 +327,12 @@ SUITES = {
         _paths("binomial path", "path", "glmnet", 1e-7, family="binomial")
         + _paths("Poisson path", "path", "glmnet", 1e-7, family="poisson")
         + _against_step(Shape(5_000, 50, 10), 30, "binomial"),
+    ),
+    "stream": Suite(
+        "Streamed comparison",
+        "`parsimon compare` as a process, on a folder of Parquet files with 50 predictors, against "
+        "reading them and forming X'X in a running one. The files are links to one, in memory.",
+        _streams(),
     ),
     "interfaces": Suite(
         "Forms of input",

@@ -1,6 +1,9 @@
 """The data of the cases. Each maker ends with `(seed, quick)`; quick data is tiny."""
 
+import atexit
 import io
+import shutil
+import tempfile
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -104,7 +107,7 @@ def up_to(count: int, shape: Shape, seed: int, quick: bool, **options: object) -
 
 
 def diabetes(columns: int, seed: int, quick: bool) -> Values:
-    table = pd.read_csv(EXAMPLES / "diabetes64.csv", float_precision="round_trip").to_numpy()
+    table = pd.read_csv(EXAMPLES / "diabetes64.csv").to_numpy()
     return {"X": table[:, : 20 if quick else columns], "y": table[:, -1]}
 
 
@@ -134,3 +137,15 @@ def large_csv(seed: int, quick: bool) -> Values:
     frame.to_csv(buffer := io.BytesIO(), index=False)
     header, block = buffer.getvalue().split(b"\n", 1)
     return {"file": b"".join([header, b"\n", *[block] * (1 if quick else 10**9 // len(block))])}
+
+
+def parquet_folder(files: int, seed: int, quick: bool) -> Values:
+    """Links to one file of 500,000 rows and 50 predictors, so every reader finds it in memory."""
+    data = simulated(Shape(500_000, 50, 10), seed, quick)
+    folder = Path(tempfile.mkdtemp(prefix="parsimon-benchmark-"))
+    atexit.register(shutil.rmtree, folder)
+    frame = pd.DataFrame(data["X"]).add_prefix("x").assign(y=data["y"])
+    frame.to_parquet(folder / "0.parquet", row_group_size=125_000, use_dictionary=False)
+    for number in range(1, files):
+        (folder / f"{number}.parquet").hardlink_to(folder / "0.parquet")
+    return {"folder": str(folder)}

@@ -103,7 +103,9 @@ def stepwise_table(data: Data) -> Task:
 
 def components(data: Data) -> Task:
     def read(model: Any) -> dict:
-        return {"cv": model.path_.table["cv"].iloc[1:]}
+        # PLS stops once it has reached least squares, which all later counts would equal.
+        errors = model.path_.table["cv"].to_numpy()[1:]
+        return {"cv": np.pad(errors, (0, int(data.count) - len(errors)), mode="edge")}
 
     return _fitting(data, data.method, read, max_components=int(data.count))
 
@@ -167,6 +169,20 @@ def command(data: Data) -> Task:
             raise RuntimeError(done.stderr[-300:])
 
     return {"default": call}, lambda _: {}
+
+
+def stream(data: Data) -> Task:
+    """The whole command, with its peak memory. Needs Linux."""
+    arguments = [str(Path(sys.executable).with_name("parsimon")), "compare", data.folder, "y"]
+
+    def call() -> float:
+        process = subprocess.Popen(arguments, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            raise RuntimeError(f"{' '.join(arguments)} failed")
+        return usage.ru_maxrss * 1024 / 1e9
+
+    return {"default": call}, lambda peak: {"gigabytes": peak}
 
 
 def read_csv(data: Data) -> Task:

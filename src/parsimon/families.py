@@ -64,7 +64,9 @@ class Binomial(Family):
     ratio_name = "odds_ratio"
 
     def mean(self, eta: Floats) -> Floats:
-        return 1 / (1 + np.exp(np.minimum(-eta, 700)))
+        odds = np.exp(np.minimum(eta, 700))
+        odds /= odds + 1
+        return odds
 
     def link(self, mean: float) -> float:
         mean = min(max(mean, 1e-12), 1 - 1e-12)

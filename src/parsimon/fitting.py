@@ -21,6 +21,7 @@ from parsimon.run import Run, running
 from parsimon.selection.choice import VALIDATED, choose
 from parsimon.selection.samples import Sample, Splits
 from parsimon.selection.validation import Validation, cross_validate
+from parsimon.threads import one_blas_thread, parallel_map
 
 QUICK_SECONDS = 0.002
 """Solves quicker than this mostly hold the interpreter's lock, so threads would slow them."""
@@ -49,20 +50,8 @@ def fit_sample(method: Method, sample: Sample, run: Run, splits: Splits | None =
             "Fit them one at a time, or use least squares, ridge, PCR or PLS."
         )
     rule = method.rule(problem)
-    if rule not in VALIDATED or method.scores_itself(rule, problem):
-        splits = None
-    elif splits is None or rule == "loo":
-        assert isinstance(method, SelectingMethod)
-        splits = sample.splits("loo" if rule == "loo" else method.cv, method.seed())
-    grid: Grid | None = None
-    while True:
-        path = _scored_path(method, problem, grid, splits, rule, run)
-        if path.chosen is not None or rule is None or method.pinned():
-            break
-        grid = method.extend(problem, path, choose(path, "cv" if rule == "1se" else rule, {}))
-        if grid is None:
-            break
-    point = choose(path, rule, method.pinned()) if path.chosen is None else path.chosen
+    with one_blas_thread(_shuns_blas_threads(method, problem)):
+        path, point = _path_and_point(method, sample, rule, run, splits)
     if run.reported:
         method.refine(problem, path, point)
     notes = [*sample.dataset.notes, *_degenerate_notes(problem, path, rule), *path.notes]
@@ -80,6 +69,34 @@ def fit_sample(method: Method, sample: Sample, run: Run, splits: Splits | None =
         None if method.pinned() else rule,
         tuple(notes),
     )
+
+
+def _shuns_blas_threads(method: Method, problem: Problem) -> bool:
+    """Once woken, BLAS's threads spin for a tenth of a second, on the cores that ours need."""
+    by_moments = problem.family is GAUSSIAN and problem.tall and problem.p <= 1500
+    small = problem.n * problem.p * min(problem.n, problem.p) < 1e9
+    return by_moments or small or not method.gains_from_blas_threads
+
+
+def _path_and_point(
+    method: Method, sample: Sample, rule: str | None, run: Run, splits: Splits | None
+) -> tuple[Path, int]:
+    """Solve, score and choose, on a grid that grows while its best point lies on the edge."""
+    problem, pinned = sample.problem, method.pinned()
+    if rule not in VALIDATED or method.scores_itself(rule, problem):
+        splits = None
+    elif splits is None or rule == "loo":
+        assert isinstance(method, SelectingMethod)
+        splits = sample.splits("loo" if rule == "loo" else method.cv, method.seed())
+    grid: Grid | None = None
+    while True:
+        path = _scored_path(method, problem, grid, splits, rule, run)
+        point = choose(path, rule, pinned) if path.chosen is None else path.chosen
+        if path.chosen is not None or rule is None or pinned:
+            return path, point
+        grid = method.extend(problem, path, choose(path, "cv", {}) if rule == "1se" else point)
+        if grid is None:
+            return path, point
 
 
 def refit_to(method: Method, model: Model, data: Any, y: Any, weights: Any) -> Model:
@@ -133,7 +150,9 @@ def _scored_path(
     run: Run,
 ) -> Path:
     started = time.monotonic()
-    path = method.solve(problem, grid, run if splits is None else replace(run, share=run.share / 3))
+    path = _solved(
+        method, problem, grid, run if splits is None else replace(run, share=run.share / 3)
+    )
     _describe(path, problem)
     if splits is not None:
         assert isinstance(method, SelectingMethod)
@@ -144,6 +163,17 @@ def _scored_path(
         )
         _record(path, validation, rule, method.scoring, run)
     return path
+
+
+def _solved(method: Method, problem: Problem, grid: Grid | None, run: Run) -> Path:
+    """The criteria take a factorization of their own, which can run beside the solver."""
+    if not (
+        run.jobs > 1 and 300 < problem.p <= 1500 and problem.family is GAUSSIAN and problem.tall
+    ):
+        return method.solve(problem, grid, run)
+    _ = problem.cross
+    tasks = [lambda: method.solve(problem, grid, run), lambda: problem.criteria]
+    return parallel_map(lambda task: task(), tasks, 2)[0]
 
 
 def _describe(path: Path, problem: Problem) -> None:

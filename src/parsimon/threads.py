@@ -26,11 +26,11 @@ def count_jobs(n_jobs: int | None) -> int:
 
 
 @cache
-def _blas() -> Any:
+def _blas_libraries() -> list[Any]:
     import scipy.linalg  # noqa: F401  (its BLAS must be loaded to be found)
     from threadpoolctl import ThreadpoolController
 
-    return ThreadpoolController().select(user_api="blas")
+    return list(ThreadpoolController().select(user_api="blas").lib_controllers)
 
 
 @contextmanager
@@ -40,13 +40,16 @@ def one_blas_thread(wanted: bool = True) -> Iterator[None]:
         yield
         return
     with _lock:
-        _single_threaded.append(None if _single_threaded else _blas().limit(limits=1))
+        libraries = [] if _single_threaded else _blas_libraries()
+        _single_threaded.append([(library, library.get_num_threads()) for library in libraries])
+        for library in libraries:
+            library.set_num_threads(1)
     try:
         yield
     finally:
         with _lock:
-            if (limit := _single_threaded.pop()) is not None:
-                limit.restore_original_limits()
+            for library, count in _single_threaded.pop():
+                library.set_num_threads(count)
 
 
 def parallel_map(

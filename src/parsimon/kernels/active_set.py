@@ -7,31 +7,66 @@ the minimum, columns that violate the optimality conditions become free.
 
 The factor is packed by rows. `book` holds, for each free column, its sign and the ridge term that
 its row of the factor was made with. As the penalty moves, that term goes stale; the factor then
-preconditions conjugate gradients until those have cost as much as a new factor would.
+preconditions conjugate gradients until those have cost as much as a new factor would. The book also
+keeps the forward solves of Z'y and of the L1 prices, so that a lasso step is one backward solve.
 """
 
 import numpy as np
 
 from parsimon.arrays import Floats, Integers, Mask
-from parsimon.kernels.compiler import kernel
+from parsimon.kernels.compiler import kernel, routine
 
-SIGN, RIDGE, TARGET, FIRST_SPARE, BOOK_ROWS = 0, 1, 2, 3, 7
+SIGN, RIDGE, TARGET, SOLVED_XY, SOLVED_PRICE, FIRST_SPARE, BOOK_ROWS = 0, 1, 2, 3, 4, 5, 9
 L1, L2, LOWER, UPPER = 0, 1, 2, 3
-COUNT, STALE_SOLVES = 0, 1
+COUNT, STALE_SOLVES, SOLVED = 0, 1, 2
 DEPENDENT = 1e-9
 SMALLEST_PIVOT = 1e-14
 
 
-@kernel
+@routine
 def _forward(factor: Floats, start: int, stop: int, vector: Floats) -> None:
-    for i in range(start, stop):
-        row, total = factor[i * (i + 1) // 2 :], 0.0
-        for j in range(i):
-            total += row[j] * vector[j]
-        vector[i] = (vector[i] - total) / row[i]
+    """Solve for entries `start` to `stop`, four rows of the factor at a time."""
+    while start < stop:
+        one = factor[start * (start + 1) // 2 :]
+        count, a, b, c, d = 4 if start + 4 <= stop else 1, 0.0, 0.0, 0.0, 0.0
+        if count == 1:
+            for j in range(start):
+                a += one[j] * vector[j]
+        else:
+            two, three, four = one[start + 1 :], one[2 * start + 3 :], one[3 * start + 6 :]
+            for j in range(start):
+                a += one[j] * vector[j]
+                b += two[j] * vector[j]
+                c += three[j] * vector[j]
+                d += four[j] * vector[j]
+        for i in range(start, start + count):
+            row = factor[i * (i + 1) // 2 :]
+            for j in range(start, i):
+                a += row[j] * vector[j]
+            vector[i] = (vector[i] - a) / row[i]
+            a, b, c = b, c, d
+        start += count
 
 
-@kernel
+@routine
+def _backward(factor: Floats, stop: int, vector: Floats) -> None:
+    while stop > 0:
+        start = stop - 4 if stop >= 4 else 0
+        for i in range(stop - 1, start - 1, -1):
+            row = factor[i * (i + 1) // 2 :]
+            vector[i] /= row[i]
+            for j in range(start, i):
+                vector[j] -= vector[i] * row[j]
+        if start > 0:
+            one = factor[start * (start + 1) // 2 :]
+            two, three, four = one[start + 1 :], one[2 * start + 3 :], one[3 * start + 6 :]
+            a, b, c, d = vector[start], vector[start + 1], vector[start + 2], vector[start + 3]
+            for j in range(start):
+                vector[j] -= a * one[j] + b * two[j] + c * three[j] + d * four[j]
+        stop = start
+
+
+@routine
 def _forward_four(factor: Floats, count: int, book: Floats) -> None:
     """Four forward solves, on the spare rows, for the price of reading the factor once."""
     one, two = book[FIRST_SPARE], book[FIRST_SPARE + 1]
@@ -48,38 +83,44 @@ def _forward_four(factor: Floats, count: int, book: Floats) -> None:
         three[i], four[i] = (three[i] - c) * inverse, (four[i] - d) * inverse
 
 
-@kernel
+@routine
 def _solve(factor: Floats, count: int, vector: Floats) -> None:
-    _forward(factor, np.int64(0), count, vector)
-    for i in range(count - 1, -1, -1):
-        row = factor[i * (i + 1) // 2 :]
-        value = vector[i] / row[i]
-        vector[i] = value
-        for j in range(i):
-            vector[j] -= value * row[j]
+    _forward(factor, 0, count, vector)
+    _backward(factor, count, vector)
 
 
-@kernel
-def _remove(factor: Floats, members: Integers, book: Floats, count: int, gone: int) -> None:
+@routine
+def _rotate(source: Floats, target: Floats, book: Floats, gone: int, stop: int) -> float:
+    """Apply the rotations `gone` to `stop` along a row; return what is left of its last entry."""
+    cosines, sines, carried = book[FIRST_SPARE, gone:], book[FIRST_SPARE + 1, gone:], source[gone]
+    source, target = source[gone + 1 :], target[gone:]
+    for j in range(stop - gone):
+        right = source[j]
+        target[j] = cosines[j] * carried + sines[j] * right
+        carried = cosines[j] * right - sines[j] * carried
+    return carried
+
+
+@routine
+def _remove(factor: Floats, members: Integers, book: Floats, counters: Integers, gone: int) -> None:
     """Delete a row, and restore the triangle with Givens rotations."""
-    cosines, sines = book[FIRST_SPARE], book[FIRST_SPARE + 1]
-    for i in range(gone, count - 1):
+    counters[COUNT] -= 1
+    for i in range(gone, counters[COUNT]):
         row, below = factor[i * (i + 1) // 2 :], factor[(i + 1) * (i + 2) // 2 :]
         for j in range(gone):
             row[j] = below[j]
-        carried = below[gone]
-        for j in range(np.uint64(gone), np.uint64(i)):
-            right = below[j + np.uint64(1)]
-            row[j] = cosines[j] * carried + sines[j] * right
-            carried = cosines[j] * right - sines[j] * carried
-        length = np.sqrt(carried * carried + below[i + 1] * below[i + 1])
-        cosines[i], sines[i], row[i] = carried / length, below[i + 1] / length, length
+        carried = _rotate(below, row, book, gone, i)
+        row[i] = np.sqrt(carried * carried + below[i + 1] * below[i + 1])
+        book[FIRST_SPARE, i], book[FIRST_SPARE + 1, i] = carried / row[i], below[i + 1] / row[i]
         members[i] = members[i + 1]
-        for line in range(FIRST_SPARE):
-            book[line, i] = book[line, i + 1]
+        book[SIGN, i], book[RIDGE, i] = book[SIGN, i + 1], book[RIDGE, i + 1]
+    if counters[SOLVED] > gone:
+        counters[SOLVED] -= 1
+        for line in range(SOLVED_XY, SOLVED_PRICE + 1):
+            _rotate(book[line], book[line], book, gone, counters[SOLVED])
 
 
-@kernel
+@routine
 def _append(
     gram: Floats, factor: Floats, members: Integers, book: Floats, count: int, stop: int, skip: bool
 ) -> int:
@@ -117,7 +158,7 @@ def _append(
     return count
 
 
-@kernel
+@routine
 def _solve_stale(factor: Floats, count: int, book: Floats, drift: Floats, start: Floats) -> int:
     """Solve with `drift` added to the factored matrix; return how many solves that took."""
     target, residual = book[TARGET], book[FIRST_SPARE]
@@ -149,7 +190,7 @@ def _solve_stale(factor: Floats, count: int, book: Floats, drift: Floats, start:
     return 500
 
 
-@kernel
+@routine
 def _find_target(
     gram: Floats,
     xy: Floats,
@@ -168,25 +209,40 @@ def _find_target(
     stale = False
     for i in range(count):
         j = members[i]
-        target[i] = xy[j] - lam * penalty[L1, j] * book[SIGN, i]
         drift[i], start[i] = lam * penalty[L2, j] - book[RIDGE, i], coef[j]
         stale |= drift[i] != 0
-    for j in range(len(coef)):
-        if coef[j] != 0 and not free[j]:
-            for i in range(count):
-                target[i] -= gram[j, members[i]] * coef[j]
     if stale and (lam == 0 or counters[STALE_SOLVES] >= count // 8 - 4):
         for i in range(count):
             book[RIDGE, i] = lam * penalty[L2, members[i]]
-        _append(gram, factor, members, book, np.int64(0), count, np.bool_(False))
-        stale, counters[STALE_SOLVES] = False, 0
+        _append(gram, factor, members, book, 0, count, False)
+        stale, counters[STALE_SOLVES], counters[SOLVED] = False, 0, 0
+    at_limits = False
+    for j in range(len(coef)):
+        at_limits |= coef[j] != 0 and not free[j]
+    if not (stale or at_limits or counters[SOLVED] < 0):
+        for i in range(counters[SOLVED], count):
+            book[SOLVED_XY, i] = xy[members[i]]
+            book[SOLVED_PRICE, i] = penalty[L1, members[i]] * book[SIGN, i]
+        for line in range(SOLVED_XY, SOLVED_PRICE + 1):
+            _forward(factor, counters[SOLVED], count, book[line])
+        counters[SOLVED] = count
+        for i in range(count):
+            target[i] = book[SOLVED_XY, i] - lam * book[SOLVED_PRICE, i]
+        _backward(factor, count, target)
+        return
+    for i in range(count):
+        target[i] = xy[members[i]] - lam * penalty[L1, members[i]] * book[SIGN, i]
+    for j in range(len(coef) * at_limits):
+        if coef[j] != 0 and not free[j]:
+            for i in range(count):
+                target[i] -= gram[j, members[i]] * coef[j]
     if stale:
         counters[STALE_SOLVES] += _solve_stale(factor, count, book, drift, start) - 1
     else:
         _solve(factor, count, target)
 
 
-@kernel
+@routine
 def _step(
     penalty: Floats,
     coef: Floats,
@@ -212,14 +268,13 @@ def _step(
         j = members[i]
         if reach[i] <= share:
             coef[j], free[j] = ends[i], False
-            _remove(factor, members, book, counters[COUNT], i)
-            counters[COUNT] -= 1
+            _remove(factor, members, book, counters, i)
         else:
             coef[j] = target[i] if share == 1 else coef[j] + share * (target[i] - coef[j])
     return share
 
 
-@kernel
+@routine
 def _find_gradient(
     gram: Floats, xy: Floats, coef: Floats, free: Mask, count: int, out: Floats
 ) -> None:
@@ -238,7 +293,7 @@ def _find_gradient(
                 out[i] -= value * row[i]
 
 
-@kernel
+@routine
 def _list_violators(
     gradient: Floats,
     penalty: Floats,
@@ -278,6 +333,24 @@ def _list_violators(
     return stop
 
 
+@routine
+def _admit(
+    gram: Floats,
+    free: Mask,
+    factor: Floats,
+    members: Integers,
+    book: Floats,
+    counters: Integers,
+    stop: int,
+    skip: bool,
+) -> None:
+    """Free the listed violators."""
+    count = counters[COUNT]
+    counters[COUNT] = _append(gram, factor, members, book, count, stop, skip)
+    for i in range(count, counters[COUNT]):
+        free[members[i]] = True
+
+
 @kernel
 def solve_points(
     gram: Floats,
@@ -291,6 +364,7 @@ def solve_points(
     members: Integers,
     book: Floats,
     counters: Integers,
+    scratch: Floats,
     point: int,
     out: Floats,
 ) -> int:
@@ -299,21 +373,26 @@ def solve_points(
     `xy` and `allowed` have one row for each point, or one for all. A negative count means that the
     matrix has changed, and that so many members need a new factor.
     """
-    m, work = len(coef), 0.0
-    scratch, gradient = np.empty((2, m)), np.empty(m)
+    m, work, first, gradient = len(coef), 0.0, point, scratch[2]
+    steady = len(xy) == 1 and len(lams) > 1  # Otherwise forward solves are not worth keeping.
+    counters[SOLVED] = 0 if steady else -1
+    if counters[COUNT] < 0:
+        counters[COUNT] = _append(gram, factor, members, book, 0, -counters[COUNT], False)
     while point < len(lams) and work < 2e8:
         lam, right, open_ = lams[point], xy[point % len(xy)], allowed[point % len(allowed)]
-        count = abs(counters[COUNT])
-        if counters[COUNT] < 0:
-            _append(gram, factor, members, book, np.int64(0), count, np.bool_(False))
-        for i in range(count - 1, -1, -1):
+        for i in range(counters[COUNT] - 1, -1, -1):
             if not open_[members[i]]:
                 free[members[i]] = False
-                _remove(factor, members, book, count, i)
-                count -= 1
+                _remove(factor, members, book, counters, i)
         for j in range(m):
             coef[j] = coef[j] if open_[j] else 0.0
-        counters[COUNT], before, moved, exchanging = count, count, True, False
+        if steady and point > first and len(allowed) == 1 and 2 * counters[COUNT] > m:
+            # By now gradients change slowly, so the last ones foretell which columns enter.
+            count = counters[COUNT]
+            stop = _list_violators(gradient, penalty, lam, coef, free, open_, members, book, count)
+            _admit(gram, free, factor, members, book, counters, stop, True)
+        count, moved, exchanging = counters[COUNT], True, False
+        before = count
         for _ in range(1000 + 4 * m):
             share = 0.0
             while share < 1:
@@ -325,7 +404,8 @@ def solve_points(
                 work += count * (count + m)
                 moved |= share > 0 and (share < 1 or count != before)
                 if exchanging and 0 < share < 1 and count > 0:  # Now it has a true pivot.
-                    _append(gram, factor, members, book, count - 1, count, np.bool_(False))
+                    _append(gram, factor, members, book, count - 1, count, False)
+                    counters[SOLVED] = min(counters[SOLVED], count - 1)
                 exchanging = False
             if not moved:  # What was added left at once: its violation was rounding.
                 break
@@ -333,15 +413,11 @@ def solve_points(
             stop = _list_violators(gradient, penalty, lam, coef, free, open_, members, book, count)
             if stop == count:
                 break
-            before, moved = count, False
-            grown = _append(gram, factor, members, book, count, stop, np.bool_(True))
-            if grown == count:
-                exchanging = True
-                grown = _append(gram, factor, members, book, count, count + 1, np.bool_(False))
-            for i in range(count, grown):
-                free[members[i]] = True
-            counters[COUNT] = grown
-            work += (grown - count) * count * count / 4
+            _admit(gram, free, factor, members, book, counters, stop, True)
+            before, moved, exchanging = count, False, counters[COUNT] == count
+            if exchanging:
+                _admit(gram, free, factor, members, book, counters, count + 1, False)
+            work += (counters[COUNT] - count) * count * count / 4
         for j in range(m):
             out[point, j] = coef[j]
         point += 1

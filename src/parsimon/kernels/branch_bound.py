@@ -6,6 +6,7 @@ Bounds from above close the larger sizes of a node; its next two sizes are solve
 from typing import NamedTuple
 
 from parsimon.arrays import Floats, Integers
+from parsimon.kernels.compiler import routine
 from parsimon.kernels.lanes import (
     WIDTH,
     Pointer,
@@ -14,7 +15,6 @@ from parsimon.kernels.lanes import (
     leading,
     load,
     pointer,
-    routine,
     shifted,
     spread,
 )

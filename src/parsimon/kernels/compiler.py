@@ -1,11 +1,13 @@
 """The decorators for every kernel, so that all are compiled alike."""
 
 from collections.abc import Callable
+from ctypes import CFUNCTYPE, c_void_p
 from functools import partial
 from typing import Any, TypeVar, cast
 
-from numba import njit
+from numba import njit, types
 from numba.core import event
+from numba.extending import get_cython_function_address
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -26,6 +28,22 @@ def kernel(function: Function) -> Function:
 def strict_kernel(function: Function) -> Function:
     """Compile with every operation rounded as written, as error-free arithmetic needs."""
     return _compile(function, fastmath=False)
+
+
+def routine(function: Function) -> Function:
+    """Compile a part of a kernel: with no entry from Python, and no counting of references."""
+    lean = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
+    compiled = njit(fastmath={"reassoc", "contract"}, error_model="numpy", **lean)(function)
+    # Left alone, Numba compiles it again for each constant that it is called with.
+    typed = compiled.get_call_template
+    compiled.get_call_template = lambda given, named: typed([*map(types.unliteral, given)], named)
+    return cast(Function, compiled)
+
+
+def blas_routine(name: str, arguments: int) -> Any:
+    """One of SciPy's BLAS routines, which takes pointers and runs without the interpreter's lock."""
+    address = get_cython_function_address("scipy.linalg.cython_blas", name)
+    return CFUNCTYPE(None, *[c_void_p] * arguments)(address)
 
 
 def on_first_compile(callback: Callable[[], None]) -> None:

@@ -13,12 +13,12 @@ import numpy as np
 
 from parsimon.arrays import Floats, Integers
 from parsimon.kernels.active_set import L1, L2, LOWER, UPPER
-from parsimon.kernels.compiler import kernel
+from parsimon.kernels.compiler import kernel, routine
 
 Columns = tuple[Floats, Integers, Integers, bool]
 
 
-@kernel
+@routine
 def _product(columns: Columns, j: int, state: Floats) -> float:
     values, rows, starts, is_gram = columns
     if is_gram:
@@ -33,7 +33,7 @@ def _product(columns: Columns, j: int, state: Floats) -> float:
     return total
 
 
-@kernel
+@routine
 def _subtract(columns: Columns, j: int, amount: float, state: Floats) -> None:
     values, rows, starts, _ = columns
     first = np.uint64(starts[j])
@@ -45,7 +45,7 @@ def _subtract(columns: Columns, j: int, amount: float, state: Floats) -> None:
             state[rows[i]] -= amount * values[i]
 
 
-@kernel
+@routine
 def _length(vector: Floats, start: int, stop: int) -> float:
     if stop == start + 1:
         return abs(vector[start])
@@ -55,7 +55,7 @@ def _length(vector: Floats, start: int, stop: int) -> float:
     return np.sqrt(total)
 
 
-@kernel
+@routine
 def _sweep(
     columns: Columns,
     state: Floats,
@@ -90,19 +90,17 @@ def _sweep(
     return worst * (size + 1e-4) + worst_free * (size_free + 1)
 
 
-@kernel
-def _curve(
-    blocks: Integers, active: Integers, coef: Floats, bend: Floats, vector: Floats, out: Floats
+@routine
+def _add_across(
+    blocks: Integers, groups: Integers, coef: Floats, factors: Floats, vector: Floats, out: Floats
 ) -> None:
-    """Add the curvature of the blocks' norms, which acts across each block's own direction."""
-    for block in active:
-        start, stop = blocks[block], blocks[block + 1]
-        if stop > start + 1 and bend[block] > 0:
-            along, square = 0.0, 0.0
-            for j in range(start, stop):
-                along, square = along + coef[j] * vector[j], square + coef[j] * coef[j]
-            for j in range(start, stop):
-                out[j] += bend[block] * (vector[j] - along / square * coef[j])
+    """Add each group's factor times the part of `vector` that is across the group's direction."""
+    for block in groups:
+        start, stop, along, square = blocks[block], blocks[block + 1], 0.0, 0.0
+        for j in range(start, stop):
+            along, square = along + coef[j] * vector[j], square + coef[j] * coef[j]
+        for j in range(start, stop):
+            out[j] += factors[block] * (vector[j] - along / square * coef[j])
 
 
 @kernel
@@ -120,33 +118,38 @@ def _newton_direction(
     most: int,
 ) -> Floats:
     """Conjugate gradients on the `active` blocks, whose columns are `chosen`."""
-    m, image, bend = len(coef), np.empty(len(state)), np.zeros(len(blocks))
-    work = np.zeros((5, m))
-    step, residual, direction, mapped, inverse = work[0], work[1], work[2], work[3], work[4]
+    image, work, bends = np.empty(len(state)), np.zeros((6, len(coef))), np.zeros((2, len(blocks)))
+    step, residual, direction, mapped = work[0], work[1], work[2], work[3]
+    inverse, guess, groups, count = work[4], work[5], np.empty(len(active), np.int64), 0
     for block in active:
         start, stop = blocks[block], blocks[block + 1]
-        bend[block] = lam * penalty[L1, start] / _length(coef, start, stop)
+        bend = lam * penalty[L1, start] / _length(coef, start, stop)
         diagonal = curvature[block] + lam * penalty[L2, start]
         for j in range(start, stop):
-            gradient[j] = _product(columns, j, state)
-            residual[j] = gradient[j] - (bend[block] + lam * penalty[L2, j]) * coef[j]
-            inverse[j] = 1 / (diagonal + min(bend[block], 10.0) * (stop > start + 1))
-    previous, goal = 1.0, -1.0
+            gradient[j], inverse[j] = _product(columns, j, state), 1 / diagonal
+            residual[j] = gradient[j] - (bend + lam * penalty[L2, j]) * coef[j]
+        if stop > start + 1:  # A group's norm curves across it; the preconditioner undoes that.
+            bends[0, block], bends[1, block] = bend, 1 / (diagonal + bend) - 1 / diagonal
+            groups[count], count = block, count + 1
+    previous, goal, groups = 1.0, -1.0, groups[:count]
     for _ in range(most):
         energy, bending = 0.0, 0.0
         for j in chosen:
-            energy += residual[j] * residual[j] * inverse[j]
+            guess[j] = residual[j] * inverse[j]
+        _add_across(blocks, groups, coef, bends[1], residual, guess)
+        for j in chosen:
+            energy += residual[j] * guess[j]
         goal = 1e-3 * energy if goal < 0 else goal
         if energy <= goal:
             break
         for i in range(len(image)):
             image[i] = 0.0
         for j in chosen:
-            direction[j] = residual[j] * inverse[j] + energy / previous * direction[j]
+            direction[j] = guess[j] + energy / previous * direction[j]
             _subtract(columns, j, -direction[j], image)
         for j in chosen:
             mapped[j] = _product(columns, j, image) + lam * penalty[L2, j] * direction[j]
-        _curve(blocks, active, coef, bend, direction, mapped)
+        _add_across(blocks, groups, coef, bends[0], direction, mapped)
         for j in chosen:
             bending += direction[j] * mapped[j]
         if not bending > 1e-12 * energy:
@@ -230,7 +233,7 @@ def descend(
     trial, left = np.empty(len(coef)), np.inf
     for _ in range(rounds):
         for _ in range(2):
-            left = 6 * _sweep(columns, state, blocks, curvature, penalty, lam, coef, trial)
+            left = 2 * _sweep(columns, state, blocks, curvature, penalty, lam, coef, trial)
             if left <= gap:
                 return left
         _newton_step(columns, state, blocks, curvature, penalty, lam, coef, most)

@@ -7,13 +7,11 @@ keeps the arrays alive. LLVM splits the vectors to fit whatever registers the pr
 
 import operator
 from collections.abc import Callable
-from typing import Any, TypeAlias, cast
+from typing import Any, TypeAlias
 
-from numba import njit, types
+from numba import types
 from numba.core.cgutils import ir
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
-
-from parsimon.kernels.compiler import Function
 
 WIDTH = 8
 Pointer: TypeAlias = Any
@@ -21,16 +19,6 @@ Pointer: TypeAlias = Any
 
 _VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
 _INDEX = ir.IntType(32)
-
-
-def routine(function: Function) -> Function:
-    """Compile a part of a kernel: with no entry from Python, and no counting of references."""
-    lean = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
-    compiled = njit(fastmath={"reassoc", "contract"}, error_model="numpy", **lean)(function)
-    # Left alone, Numba compiles it again for each constant that it is called with.
-    typed = compiled.get_call_template
-    compiled.get_call_template = lambda given, named: typed([*map(types.unliteral, given)], named)
-    return cast(Function, compiled)
 
 
 class LanesType(types.Type):

@@ -80,3 +80,13 @@ def column_sums_down(
         out[0, j] += total
         out[1, j] += square
         out[2, j] += product
+
+
+@kernel
+def mirror_less_outer(lower: Floats, vector: Floats) -> None:
+    """Subtract `outer(vector, vector)` from a lower triangle, and copy that to the upper one."""
+    size = len(vector)
+    for top in range(0, size, 16):
+        for j in range(min(top + 16, size)):
+            for i in range(max(top, j), min(top + 16, size)):
+                lower[i, j] = lower[j, i] = lower[i, j] - vector[i] * vector[j]

@@ -9,6 +9,7 @@ A side is a stack of rows of one `stride`: some vectors, then the matrix. Past t
 vectors are neutral (zero, or positive for a divisor), so loops run on to a whole number of lanes.
 """
 
+from parsimon.kernels.compiler import routine
 from parsimon.kernels.lanes import (
     WIDTH,
     Pointer,
@@ -18,7 +19,6 @@ from parsimon.kernels.lanes import (
     leading,
     load,
     rough_root,
-    routine,
     shifted,
     smaller,
     spread,

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from parsimon.arrays import Floats, Integers, Mask
-from parsimon.kernels.compiler import kernel
-from parsimon.kernels.lanes import Pointer, pointer, routine, shifted
+from parsimon.kernels.compiler import kernel, routine
+from parsimon.kernels.lanes import Pointer, pointer, shifted
 
 OUT, IN, FREE = 0, 1, 2
 NONE, ALL = -1, -2

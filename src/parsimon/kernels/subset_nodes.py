@@ -22,8 +22,8 @@ from parsimon.kernels.branch_bound import (
     first_pair,
     offer_additions,
 )
-from parsimon.kernels.compiler import kernel
-from parsimon.kernels.lanes import Pointer, pointer, routine, shifted
+from parsimon.kernels.compiler import kernel, routine
+from parsimon.kernels.lanes import Pointer, pointer, shifted
 from parsimon.kernels.sides import COLUMN, DIAGONAL, MATRIX
 from parsimon.kernels.subset_book import (
     FREE,

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from parsimon.arrays import Floats, Integers, Mask
-from parsimon.kernels.compiler import kernel
-from parsimon.kernels.lanes import Pointer, pointer, routine, shifted
+from parsimon.kernels.compiler import kernel, routine
+from parsimon.kernels.lanes import Pointer, pointer, shifted
 
 ROOM = 1e-9
 """A column with less than this left of its squared length is not added."""

@@ -31,6 +31,7 @@ class Method:
     """As the command line spells it."""
     title: ClassVar[str]
     takes_several_responses: ClassVar[bool] = False
+    gains_from_blas_threads: ClassVar[bool] = True
 
     def solve(self, problem: Problem, grid: Grid | None, run: Run) -> Path:
         """The path on the method's own grid or, in a fold, one point for each of `grid`'s.

@@ -3,6 +3,7 @@
 The merge is that of Chan, Golub and LeVeque (1979).
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -10,6 +11,7 @@ import numpy as np
 
 from parsimon.arrays import Floats
 from parsimon.errors import DataError
+from parsimon.kernels.rows import mirror_less_outer
 
 LARGEST_CANCELLATION = 1e3
 """A sum of squares may be found as the difference of numbers this many times larger."""
@@ -38,12 +40,12 @@ class Moments:
         return self.origin + self.shift
 
     @classmethod
-    def from_sums(cls, count: int, origin: Floats, sums: Floats) -> "Moments":
-        """From the weighted cross-products of the shifted columns and a last column of ones."""
-        weight, totals = sums[-1, -1], sums[-1, :-1]
-        cross = np.outer(totals / -np.sqrt(weight), totals / np.sqrt(weight))
-        cross += sums[:-1, :-1]
-        return cls(count, float(weight), origin, totals / weight, cross)
+    def from_sums(
+        cls, count: int, weight: float, origin: Floats, totals: Floats, lower: Floats
+    ) -> "Moments":
+        """From weighted sums about `origin`. `lower`, the products' triangle, becomes `cross`."""
+        mirror_less_outer(lower, totals / math.sqrt(weight))
+        return cls(count, weight, origin, totals / weight, lower)
 
     @classmethod
     def merge(cls, parts: Sequence["Moments"]) -> "Moments":
@@ -56,21 +58,6 @@ class Moments:
         for part in parts:
             cross += part.cross
         return cls(sum(part.count for part in parts), float(weights.sum()), origin, shift, cross)
-
-    def without(self, part: "Moments") -> "Moments | None":
-        """The moments of the other rows; None if subtracting would cancel too many digits."""
-        weight = self.weight - part.weight
-        if weight * LARGEST_CANCELLATION < self.weight:
-            return None
-        gap = (part.origin - self.origin) + part.shift - self.shift
-        spread = gap * np.sqrt(self.weight * part.weight / weight)
-        cross = np.outer(-spread, spread)
-        cross += self.cross
-        cross -= part.cross
-        if (cross.diagonal() * LARGEST_CANCELLATION < self.cross.diagonal()).any():
-            return None
-        shift = self.shift - gap * (part.weight / weight)
-        return Moments(self.count - part.count, weight, self.origin, shift, cross)
 
 
 def spread_of_means(

@@ -51,7 +51,7 @@ class Problem:
     def n(self) -> int:
         return len(self.source) if self.source is not None else self.moments.count
 
-    @property
+    @lazy
     def p(self) -> int:
         return len(self.layout.names)
 
@@ -68,11 +68,11 @@ class Problem:
     def examples(self) -> Rows:
         return self.rows if self.sampled is None else self.sampled
 
-    @property
+    @lazy
     def sparse(self) -> bool:
         return self.source is not None and self.source.sparse
 
-    @property
+    @lazy
     def tall(self) -> bool:
         """Whether the p x p Gram matrix is the cheap way to hold the problem."""
         if self.source is None or self.known is not None or self.pieces:
@@ -135,7 +135,7 @@ class Problem:
             f"The cross-products of {self.p:,} columns",
             "Use fewer columns, or the lasso or forward selection on data held in memory.",
         )
-        return self.rows.moments([slice(None)], self.jobs)[0]
+        return self.rows.moments(None, self.jobs)[0]
 
     @lazy
     def margins(self) -> Margins:
@@ -209,7 +209,7 @@ class Problem:
         """`y'y` for the first response: one, or zero if it is constant."""
         return float(self.norm[self.p] > 0)
 
-    @property
+    @lazy
     def tss(self) -> Floats:
         """For each response, the RSS in original units that a standardized RSS of one means."""
         return self.weight * self.norm[self.p :] ** 2
@@ -287,7 +287,10 @@ class Problem:
         """R from the QR of the centred, weighted predictors and responses, in original units."""
         if not self.pieces:
             origin = self.margins.mean
-            blocks = (block.joined(origin) for _, block in self.rows.blocks(self.p, 8 * self.p))
+            blocks = (
+                np.column_stack([np.sqrt(some.weights), some.joined(origin)])
+                for _, some in self.rows.blocks(self.p, 8 * self.p)
+            )
             return roots.centred_triangle(blocks)
         parts = [piece.moments for piece in self.pieces]
         weights = np.array([part.weight for part in parts])

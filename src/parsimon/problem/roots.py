@@ -85,9 +85,9 @@ def stack(blocks: Iterable[Floats]) -> Floats:
 
 
 def centred_triangle(blocks: Iterable[Floats]) -> Floats:
-    """R for the blocks' other columns once their last, the intercept's, is projected out."""
+    """R for the blocks' other columns once their first, the intercept's, is projected out."""
     above: list[Floats] = []
     for block in blocks:
-        above = [stack([*above, np.roll(block, 1, axis=1)])]
+        above = [stack([*above, block])]
     triangle = above[0]
     return triangle[1:, 1:] if len(triangle) > 1 else np.zeros_like(triangle[:, 1:])

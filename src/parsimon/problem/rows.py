@@ -1,5 +1,6 @@
 """The rows of a problem, read in blocks so that the user's matrix is never copied whole."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from threading import Lock
@@ -10,7 +11,8 @@ import numpy as np
 from parsimon.arrays import Floats, Integers
 from parsimon.kernels import rows as kernels
 from parsimon.lazy import lazy
-from parsimon.problem.moments import Margins, Moments, lost_digits
+from parsimon.problem.moments import LARGEST_CANCELLATION, Margins, Moments, lost_digits
+from parsimon.problem.products import add_products
 from parsimon.threads import checkpoint, parallel_map, spans
 
 THREADED_CELLS = 500_000
@@ -117,12 +119,16 @@ class Rows:
         """Standardized columns as the rows of a matrix, and the mean that is left in each."""
         return self.gather(columns, centre, scale, self.roots).T, np.zeros(len(columns))
 
-    def joined(self, origin: Floats) -> Floats:
-        """Predictors and responses less `origin`, then ones, all times the root of the weight."""
-        p, roots = self.width, np.sqrt(self.weights)
-        block = self.gather(np.arange(p), origin[:p], None, roots, self.empty(len(origin) + 1))
-        block[:, p:-1] = (self.response - origin[p:]) * roots[:, None]
-        block[:, -1] = roots
+    def joined(self, origin: Floats, room: Floats | None = None) -> Floats:
+        """Predictors and responses less `origin`, times the root of the weight.
+
+        Flat `room` is used if given: fresh memory for each block would cost more than filling it.
+        """
+        p, shape, roots = self.width, (len(self), len(origin)), np.sqrt(self.weights)
+        room = np.empty(math.prod(shape)) if room is None else room[: math.prod(shape)]
+        block = room.reshape(shape, order="F" if self.column_major else "C")
+        self.gather(np.arange(p), origin[:p], None, roots, block)
+        block[:, p:] = (self.response - origin[p:]) * roots[:, None]
         return block
 
     def multiply(self, columns: Integers, values: Floats) -> Floats:
@@ -132,9 +138,9 @@ class Rows:
             out[:, span] = values @ block.gather(columns).T
         return out
 
-    def moments(self, pieces: Sequence[Integers | slice], jobs: int = 1) -> list[Moments]:
-        """The moments of each piece, from one pass."""
-        parts = [self.take(piece) for piece in pieces]
+    def moments(self, pieces: Sequence[Integers | slice] | None, jobs: int = 1) -> list[Moments]:
+        """The moments of each piece, or of all the rows as one, from one pass."""
+        parts = [self] if pieces is None else [self.take(piece) for piece in pieces]
         with np.errstate(invalid="ignore", over="ignore"):
             found = self._moments_about(parts, [part._typical() for part in parts], jobs)
             for number, moments in enumerate(found):
@@ -152,30 +158,52 @@ class Rows:
         return self.matrix[self.index[picks]]
 
     def _moments_about(self, parts: list[Self], origins: list[Floats], jobs: int) -> list[Moments]:
-        width = len(origins[0]) + 1
-        # With many columns BLAS threads well by itself, and a sum for each thread costs memory.
-        lanes = jobs if width < 500 and len(self) * width > THREADED_CELLS else 1
-        longest = max(len(part) for part in parts)
-        steps = lanes * _block_count(longest // lanes, width)
+        width = len(origins[0])
+        # Each thread has sums of its own, which should not outweigh the rows.
+        most = (
+            max(2, len(self) // (width * len(parts))) if len(self) * width > THREADED_CELLS else 1
+        )
+        lanes, longest = min(jobs, most), max(map(len, parts))
+        steps = lanes * _block_count(-(-longest // lanes), width, 512)
         cuts = [spans(len(part), steps) for part in parts]
 
-        def sweep(lane: slice) -> list[Any]:
-            sums: list[Any] = [0.0] * len(parts)
+        def sweep(lane: slice) -> tuple[Floats, Floats]:
+            totals, products = np.zeros((len(parts), width)), np.zeros((len(parts), width, width))
+            room = np.empty(-(-longest // steps) * width)
             # Pieces interleave, so their blocks at one step share a stretch of the matrix.
             for step in range(lane.start, lane.stop):
                 checkpoint()
                 for number, part in enumerate(parts):
-                    block = (part if steps == 1 else part.take(cuts[number][step])).joined(
-                        origins[number]
-                    )
-                    sums[number] += block.T @ block
-            return sums
+                    some = part if steps == 1 else part.take(cuts[number][step])
+                    block = some.joined(origins[number], room)
+                    totals[number] += np.sqrt(some.weights) @ block
+                    add_products(products[number], block)
+            return totals, products
 
-        by_lane = parallel_map(sweep, spans(steps, lanes), lanes)
+        (totals, products), *others = parallel_map(sweep, spans(steps, lanes), lanes)
+        for more_totals, more_products in others:
+            totals += more_totals
+            products += more_products
         return [
-            Moments.from_sums(len(part), origin, sum(sums[1:], sums[0]))
-            for part, origin, *sums in zip(parts, origins, *by_lane, strict=True)
+            Moments.from_sums(len(part), float(part.weights.sum()), *sums)
+            for part, *sums in zip(parts, origins, totals, products, strict=True)
         ]
+
+    def taken_from(self, whole: Moments) -> Moments | None:
+        """The moments of `whole` without these rows; None if that would cancel too many digits."""
+        weight = whole.weight - float(self.weights.sum())
+        if self.sparse or weight * LARGEST_CANCELLATION < whole.weight:
+            return None
+        totals, products = np.zeros(len(whole.origin)), whole.cross.copy()
+        for _, some in self.blocks(len(totals), least=512):
+            block, roots = some.joined(whole.origin), np.sqrt(some.weights)
+            block -= roots[:, None] * whole.shift
+            totals -= roots @ block
+            add_products(products, block, -1.0)
+        rest = Moments.from_sums(whole.count - len(self), weight, whole.origin, totals, products)
+        if (rest.cross.diagonal() * LARGEST_CANCELLATION < whole.cross.diagonal()).any():
+            return None
+        return replace(rest, shift=rest.shift + whole.shift)
 
     def margins(self, jobs: int = 1) -> Margins:
         """Means and sums of squares, from one pass."""
@@ -227,7 +255,14 @@ class Rows:
         padded[:, self.index] = vectors * self.roots
         rounding = (len(self) + 4) * 2.0**-24
         error = rounding * np.sqrt(1 + ((centre - its_centre) * scale) ** 2)
-        return (padded @ coarse) * (scale / its_scale), error
+        products, factors = np.empty((len(vectors), self.width)), scale / its_scale
+
+        def fill(span: slice) -> None:
+            np.multiply(padded @ coarse[:, span], factors[span], out=products[:, span])
+
+        lanes = jobs if coarse.size > 4 * THREADED_CELLS else 1
+        parallel_map(fill, spans(self.width, lanes), lanes)
+        return products, error
 
     def _coarse_copy(self, centre: Floats, scale: Floats, jobs: int) -> tuple[Floats, ...]:
         scale, columns = np.where(scale > 0, scale, 1.0), np.arange(self.width)
@@ -246,5 +281,5 @@ class Rows:
         return coarse, centre, scale
 
 
-def _block_count(rows: int, width: int, least: int = 1024) -> int:
+def _block_count(rows: int, width: int, least: int) -> int:
     return max(1, -(-rows // max(least, 200_000 // max(width, 1))))

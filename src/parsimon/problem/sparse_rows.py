@@ -96,4 +96,5 @@ class SparseRows(Rows):
         rest = np.vstack([(self.response - origin[p:]).T, np.ones(len(self))])
         block = sparse.vstack([block, sparse.csr_array(rest)], format="csr")
         block.data *= np.sqrt(self.weights)[block.indices]
-        return Moments.from_sums(len(self), origin, (block @ block.T).toarray())
+        sums, weight = (block @ block.T).toarray(), float(self.weights.sum())
+        return Moments.from_sums(len(self), weight, origin, sums[-1, :-1], sums[:-1, :-1].copy())

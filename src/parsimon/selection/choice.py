@@ -16,7 +16,7 @@ RULES = (*VALIDATED, *CRITERIA)
 def choose(path: Path, rule: str | None, pinned: dict[str, Any]) -> int:
     """The best point by `rule` among those with the `pinned` tuning values. Ties go to simple."""
     allowed = _matching(path, pinned)
-    if rule is None or np.count_nonzero(allowed) == 1:
+    if rule is None or (np.count_nonzero(allowed) == 1 and rule in RULES):
         return int(np.argmax(allowed))
     if rule not in RULES:
         raise OptionError(

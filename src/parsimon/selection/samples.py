@@ -18,7 +18,7 @@ from parsimon.problem import Problem, rows_of
 from parsimon.problem.moments import NotFiniteError
 from parsimon.selection.folds import Folds, Roster, make_folds
 
-SPARE_NUMBERS = 2_000_000
+SPARE_NUMBERS = 3_000_000
 """So many numbers may be held for the folds of even the smallest table."""
 
 
@@ -123,6 +123,8 @@ class Splits:
             and problem.tall_at(problem.n - max(map(len, folds.tests)))
         )
         self._held: dict[int, Split] = {}
+        # Each split that is held costs four numbers a row, so only if other methods will want it.
+        self._shared = pieces is not None or problem.n < 20_000
         size = folds.count * (problem.p + 10) ** 2
         self._small = folds.count <= 50 and size <= max(spare, problem.n * problem.p / 20)
         if pieces is None and self._by_moments and self._small:
@@ -142,7 +144,7 @@ class Splits:
 
     def __getitem__(self, fold: int) -> Split:
         split = self._held.get(fold) or self._split(fold)
-        if self._small and self._by_moments and split.training.problem.n < 20_000:
+        if self._small and self._by_moments and self._shared:
             self._held[fold] = split  # Its factorizations then serve other methods too.
         return split
 
@@ -157,7 +159,7 @@ class Splits:
             return Split(sample.part(train, merged), self.pieces[fold])
         # There are too many moments to hold, so subtract this fold's where that is accurate.
         held_out = problem.take(test)
-        rest = problem.take(train, problem.moments.without(held_out.moments))
+        rest = problem.take(train, held_out.rows.taken_from(problem.moments))
         return Split(sample.part(train, rest), held_out)
 
     def _others(self, fold: int) -> list[Problem]:

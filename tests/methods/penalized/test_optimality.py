@@ -148,6 +148,8 @@ def test_ridge_with_several_responses_equals_each_alone():
 @pytest.mark.parametrize("options", [{"l1_ratio": 0.4}, {"term_groups": [0, 0, 0, 1, 1, 2, 3, 3]}])
 def test_degrees_of_freedom_are_the_trace_of_the_jacobian(options):
     X, y = simulate(25, 8)
+    if "term_groups" in options:  # The count for groups is exact when they are uncorrelated.
+        X = 5 * np.linalg.qr(X - X.mean(axis=0))[0]
     model = ElasticNet(lam=0.15, standardize=False, **options)
     fitted = model.fit(X, y).predict(X)
     df, floor = model.path_.df[0], model.path_.freedom[0]

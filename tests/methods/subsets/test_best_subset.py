@@ -82,7 +82,7 @@ def test_cross_validation_with_runners_up_and_factors():
     data = table("credit.csv")
     best = BestSubset("Balance ~ .", select="cv", keep="Region").fit(data).path_.table
     more = BestSubset("Balance ~ .", select="cv", keep="Region", n_best=3).fit(data).path_.table
-    np.testing.assert_array_equal(more["cv"][more["rank"] == 1], best["cv"])
+    np.testing.assert_allclose(more["cv"][more["rank"] == 1], best["cv"], rtol=1e-14)
     assert best["size"][0] == 2
 
 

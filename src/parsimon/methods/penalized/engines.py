@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from parsimon.arrays import Floats, Mask
+from parsimon.arrays import Floats, Integers, Mask
 from parsimon.kernels import active_set
 from parsimon.kernels.active_set import COUNT, LOWER
 from parsimon.methods.penalized.penalty import Penalty
@@ -30,7 +30,7 @@ class ActiveSet:
     def __init__(self, run: Run) -> None:
         self.run, self.coef, self.free = run, np.zeros(0), np.zeros(0, np.bool_)
         self.members, self.book = np.zeros(0, np.int64), np.zeros((active_set.BOOK_ROWS, 0))
-        self.factor, self.counters = np.empty(0), np.zeros(2, np.int64)
+        self.factor, self.counters = np.empty(0), np.zeros(3, np.int64)
 
     def matrix_changed(self) -> None:
         self.counters[COUNT] = -abs(self.counters[COUNT])
@@ -52,10 +52,10 @@ class ActiveSet:
         self._make_room(m)
         allowed = np.ones((1, m), np.bool_) if allowed is None else allowed
         state = self.coef, self.free, self.factor, self.members, self.book, self.counters
-        point, out = 0, np.empty((len(lams), m))
+        point, out, scratch = 0, np.empty((len(lams), m)), np.empty((3, m))
         while True:
             point = active_set.solve_points(
-                gram, xy, penalty.table, lams, allowed, *state, point, out
+                gram, xy, penalty.table, lams, allowed, *state, scratch, point, out
             )
             if point == len(lams):
                 return out
@@ -73,9 +73,10 @@ class Descent:
     def __init__(self, run: Run, coef: Floats) -> None:
         self.run, self.coef = run, coef
         self.before: list[tuple[float, Floats]] = []
+        self.curvature = np.zeros(0)
 
     def matrix_changed(self) -> None:
-        self.before = []
+        self.before, self.curvature = [], np.zeros(0)
 
     def solve(
         self,
@@ -90,19 +91,21 @@ class Descent:
         """`matrix` is a Gram matrix with `targets` for Z'y, or columns as rows with y itself."""
         from parsimon.kernels.descent import descend
 
-        columns, curvature = _packed(matrix, is_gram), _curvature(matrix, is_gram, penalty)
+        columns, known = _packed(matrix, is_gram), len(self.curvature)
+        more = _curvature(matrix, is_gram, penalty.blocks[known:])
+        self.curvature = curvature = np.append(self.curvature, more)
         # A call lasts a moment, so that Ctrl-C is heard, but never cuts its Newton step too short.
         products = max(1, int(1e8 / max(len(columns[0]), 1)))
         rounds, most = (
-            min(max(1, products // 200), 20),
-            min(max(products, 30), 4 * matrix.shape[0] + 20),
+            min(max(2, products // 60), 20),
+            min(max(products, 50), 4 * matrix.shape[0] + 20),
         )
         out = np.empty((len(lams), matrix.shape[0]))
         for point, lam in enumerate(lams):
             table = penalty.table.copy()
             if allowed is not None:
                 table[LOWER:, ~allowed[point % len(allowed)]] = 0
-            self.coef = coef = np.clip(self._guess(lam, matrix.shape[0]), *table[LOWER:])
+            self.coef = coef = np.clip(self._guess(lam, penalty), *table[LOWER:])
             lowest, idle = np.inf, 0
             while idle < self.MOST_IDLE_ROUNDS:
                 self.run.report(f"Solving at lam={lam:.3g}, {np.count_nonzero(coef):,} columns in")
@@ -118,14 +121,15 @@ class Descent:
             self.before = [*self.before[-1:], (lam, coef)]
         return out
 
-    def _guess(self, lam: float, m: int) -> Floats:
+    def _guess(self, lam: float, penalty: Penalty) -> Floats:
         """The path is close to linear in `lam`, so continue it from the last two points."""
+        m = len(penalty.l1)
         coef = _lengthened(self.coef, m)
         if len(self.before) < 2 or not self.before[0][0] > self.before[1][0] > lam:
             return coef
         (far, older), (near, _) = self.before
         ahead = coef + min((near - lam) / (far - near), 1.0) * (coef - _lengthened(older, m))
-        return np.where(ahead * coef > 0, ahead, 0.0)
+        return penalty.short_of_zero(ahead, coef)
 
 
 def _packed(matrix: Any, is_gram: bool) -> tuple[Any, ...]:
@@ -135,12 +139,11 @@ def _packed(matrix: Any, is_gram: bool) -> tuple[Any, ...]:
     return matrix.data, matrix.indices.astype(np.uint32), matrix.indptr.astype(np.int64), is_gram
 
 
-def _curvature(matrix: Any, is_gram: bool, penalty: Penalty) -> Floats:
+def _curvature(matrix: Any, is_gram: bool, blocks: Integers) -> Floats:
     """For each block, a bound on the largest eigenvalue of its own Gram matrix."""
-    if penalty.block_of is None and not is_gram:
-        dense = isinstance(matrix, np.ndarray)
-        return np.einsum("ij,ij->i", matrix, matrix) if dense else matrix.power(2).sum(axis=1)
-    starts, sizes = penalty.blocks[:-1], np.diff(penalty.blocks)
+    starts, sizes = blocks[:-1], np.diff(blocks)
+    if not (is_gram or isinstance(matrix, np.ndarray)):  # Sparse columns form no groups.
+        return matrix[blocks[0] :].power(2).sum(axis=1)
     bounds = np.empty(len(starts))
     for size in np.unique(sizes):
         rows = starts[sizes == size, None] + np.arange(size)

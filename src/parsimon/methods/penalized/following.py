@@ -30,7 +30,9 @@ class Follower:
         self.working = open_set(problem, penalty, run)
         self.entry = self._first_entries()
         self.top = float(self.entry.max(initial=0.0))
-        if not self.working.complete and problem.p <= GROWTH:
+        if not self.working.complete and (
+            problem.p <= GROWTH or problem.p <= min(problem.n / 10, 500)
+        ):
             self.working.add(np.flatnonzero(penalty.inverse_l1))
 
     def _first_entries(self) -> Floats:
@@ -63,14 +65,21 @@ class Follower:
     def follow(self, lams: Floats) -> Floats:
         """The solutions for descending `lams`, on the columns of the final working set."""
         steps = _with_steps_between(lams, self.top)
+        coefs = self.working.solve(steps) if self.working.complete else self._screened(steps)
+        return coefs if len(steps) == len(lams) else coefs[np.searchsorted(-steps, -lams)]
+
+    def _screened(self, steps: Floats) -> Floats:
         batches: list[Floats] = []
         done, urgency, last = 0, self.entry.copy(), self.top
         while done < len(steps):
             working = self.working
-            if len(working.index) == np.count_nonzero(self.penalty.usable) or working.complete:
+            if len(working.index) == np.count_nonzero(self.penalty.usable):
                 batches.append(working.solve(steps[done:]))
                 break
-            batch = steps[done : done + (BATCH if working.gram is not None else 1)]
+            batch = steps[
+                done : done
+                + (BATCH if working.gram is not None else 1 if self.problem.sparse else 4)
+            ]
             self._grow(urgency, min(last, batch[0] / 0.9), batch[-1])
             trial = working.solve(batch)
             good, urgency = self._check(trial, batch)
@@ -80,7 +89,7 @@ class Follower:
         coefs = np.zeros((len(steps), width))
         for stop, part in zip(np.cumsum([len(b) for b in batches]), batches, strict=True):
             coefs[stop - len(part) : stop, : part.shape[1]] = part
-        return coefs if len(steps) == len(lams) else coefs[np.searchsorted(-steps, -lams)]
+        return coefs
 
     def _grow(self, entry: Floats, last: float, next_: float) -> None:
         """Add the columns nearest to entering, by the strong rule of Tibshirani et al. (2012)."""
@@ -109,6 +118,8 @@ class Follower:
 
 def _with_steps_between(lams: Floats, top: float) -> Floats:
     """Each solve starts from the last, so bridge any long jump down from the `top`."""
+    if lams[0] >= top * LARGEST_STEP and (lams[1:] >= lams[:-1] * LARGEST_STEP).all():
+        return lams
     highs = np.minimum(np.append(top, lams[:-1]), top)
     lows = np.maximum(lams, 1e-7 * top)
     bridges = [

@@ -1,22 +1,22 @@
 """Effective degrees of freedom: the trace of the derivative of the fit with respect to y.
 
-On the columns that are neither zero nor at a limit this is `trace(G (G + C)^-1)`, for their Gram
-matrix G and the curvature C of the penalty (Zou, Hastie and Tibshirani, 2007; Vaiter et al., 2017).
-For the lasso C is zero, and the trace is their number.
+On the columns that are neither zero nor at a limit this is `trace(G (G + R)^-1)`, for their Gram
+matrix G and ridge penalties R (Zou, Hastie and Tibshirani, 2007). For the lasso it is their number.
+Groups are counted as if they were uncorrelated with one another (Yuan and Lin, 2006).
 """
 
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.linalg import pinvh
+from scipy.linalg import lapack, pinvh
 
 from parsimon.arrays import Floats, Mask
 from parsimon.kernels.active_set import LOWER, UPPER
 from parsimon.methods.penalized.likelihood import LikelihoodSet
-from parsimon.methods.penalized.penalty import Penalty
 from parsimon.methods.penalized.working_set import WorkingSet, dense
+from parsimon.threads import one_blas_thread
 
-MOST_COLUMNS = 2000
+MOST_COLUMNS, CHEAP_INVERSE = 2000, 700
 
 
 @dataclass(eq=False)
@@ -24,37 +24,61 @@ class DeferredFreedom:
     """Each point takes a factorization, so it waits until someone asks."""
 
     gram: Floats
-    penalty: Penalty
-    lams: Floats
-    coefs: Floats
+    ridges: Floats
     inside: Mask
     known: dict[int, float] = field(default_factory=dict)
 
     def __call__(self, point: int) -> float:
         if point not in self.known:
-            free = np.flatnonzero(self.inside[point])
-            curvature = self.penalty.take(free).curvature(self.coefs[point, free], self.lams[point])
-            self.known[point] = _trace(self.gram[np.ix_(free, free)], curvature)
+            free = self.inside[point].nonzero()[0]
+            self.known[point] = _trace(self.gram[free][:, free], self.ridges[point, free])
         return self.known[point]
 
     def lower_bounds(self) -> Floats:
-        """By the Cauchy-Schwarz inequality, with a diagonal that dominates the curvature."""
-        inside, penalty = self.inside.astype(float), self.penalty
-        bend = np.broadcast_to(penalty.l2, inside.shape)
-        if penalty.block_of is not None:
-            bend = bend + penalty.l1 / np.where(self.inside, penalty.lengths(self.coefs), 1.0)
-        diagonal, bend = self.gram.diagonal(), bend * self.lams[:, None]
-        trial = inside / np.maximum(diagonal + bend, 1e-300)
-        reach = trial @ diagonal
-        cost = np.sum((trial @ self.gram**2 + trial * bend * diagonal) * trial, axis=1)
-        return reach**2 / np.maximum(cost, 1e-300) * (1 - 1e-9)
+        """Cheap bounds, which spare a criterion most of the factorizations.
+
+        One is by the Cauchy-Schwarz inequality. The other has each column keep only the variance
+        that all the other columns of the path leave it, and is nearly exact for a small penalty.
+        """
+        inside, ridges, diagonal = self.inside.astype(float), self.ridges, self.gram.diagonal()
+        trial = inside / (diagonal + ridges)
+        cost = np.sum((trial @ self.gram**2 + trial * ridges * diagonal) * trial, axis=1)
+        bounds = (trial @ diagonal) ** 2 / np.maximum(cost, 1e-300)
+        if 0 < len(diagonal) <= CHEAP_INVERSE:
+            least = ridges.min(axis=0)
+            if (inverse := _inverse_diagonal(self.gram, least)) is not None:
+                left = np.maximum(1 / inverse - least - 1e-9, 1e-300)
+                bounds = np.maximum(bounds, np.sum(inside * left / (left + ridges), axis=1))
+        return bounds * (1 - 1e-9)
 
 
-def _trace(gram: Floats, curvature: Floats) -> float:
-    try:
-        return float(np.trace(np.linalg.solve(gram + curvature, gram)))
-    except np.linalg.LinAlgError:
-        return float(np.sum(pinvh(gram + curvature) * gram))
+def _inverse_diagonal(gram: Floats, ridge: Floats) -> Floats | None:
+    """The diagonal of `(gram + diag(ridge))^-1`; None if that is too near singular."""
+    with one_blas_thread(len(gram) > 60):  # Or SciPy's threads would fight NumPy's.
+        factor, failed = lapack.dpotrf((gram + np.diag(ridge)).T, overwrite_a=True)
+        if failed or factor.diagonal().min() < 1e-6:
+            return None
+        inverse = lapack.dtrtri(factor, overwrite_c=True)[0]
+    return np.einsum("ij,ij->i", inverse, inverse)
+
+
+def _trace(gram: Floats, ridge: Floats) -> float:
+    if not len(gram):
+        return 0.0
+    if (inverse := _inverse_diagonal(gram, ridge)) is None:
+        return float(np.sum(pinvh(gram + np.diag(ridge)) * gram))
+    return float(len(gram) - inverse @ ridge)
+
+
+def _of_groups(working: WorkingSet, lams: Floats, coefs: Floats) -> Floats:
+    """A group's length is only shrunk by the ridge part; its direction by the lasso's too."""
+    penalty, problem = working.penalty, working.problem
+    starts, sizes = penalty.blocks[working.leading : -1], np.diff(penalty.blocks)[working.leading :]
+    typical = problem.family.variance(problem.margins.mean[problem.p :])[0]
+    lengths, lams = penalty.lengths(coefs)[:, starts], lams[:, None] / max(typical, 1e-12)
+    along = 1 + lams * penalty.l2[starts]
+    across = along + lams * penalty.l1[starts] / np.where(lengths > 0, lengths, 1.0)
+    return np.sum((lengths > 0) * (1 / along + (sizes - 1) / across), axis=1)
 
 
 def freedom(
@@ -62,10 +86,12 @@ def freedom(
 ) -> Floats | DeferredFreedom:
     """The degrees of freedom of each point; NaN if they need the rows and are not `needed`."""
     penalty, leading = working.penalty, working.leading
-    inside = penalty.lengths(coefs) > 0
+    if penalty.block_of is not None:
+        return _of_groups(working, lams, coefs)
+    inside = coefs != 0
     inside &= (penalty.table[LOWER] < coefs) & (coefs < penalty.table[UPPER])
     inside[:, :leading] = False
-    if penalty.block_of is None and not penalty.l2.any():
+    if not penalty.l2.any():
         return inside.sum(axis=1).astype(float)
     used = np.flatnonzero(inside.any(axis=0))
     if not isinstance(working, LikelihoodSet) and len(used) <= MOST_COLUMNS:
@@ -75,7 +101,7 @@ def freedom(
             gram = working.gram[np.ix_(used, used)]
         if working.means.any():
             gram -= np.outer(working.means[used], working.means[used])
-        return DeferredFreedom(gram, penalty.take(used), lams, coefs[:, used], inside[:, used])
+        return DeferredFreedom(gram, np.outer(lams, penalty.l2[used]), inside[:, used])
     if not needed or min(len(used), working.problem.n) > MOST_COLUMNS:
         return np.full(len(lams), np.nan)
     return np.array(
@@ -92,9 +118,9 @@ def _from_rows(working: WorkingSet, lam: float, coef: Floats, inside: Mask) -> f
         columns, roots = columns * spread, roots * spread
     if working.leading:
         columns = columns - np.outer(columns @ roots / (roots @ roots), roots)
-    penalty = working.penalty.take(free)
-    if len(free) > len(roots) and penalty.block_of is None:
-        # The same trace from an n x n matrix. A free column acts as one with next to no ridge.
-        columns = columns / np.sqrt(lam * np.maximum(penalty.l2, 1e-8 * penalty.l2.max()))[:, None]
-        return _trace(columns.T @ columns, np.eye(len(roots)))
-    return _trace(columns @ columns.T, penalty.curvature(coef[free], lam))
+    ridge = lam * working.penalty.l2[free]
+    if len(free) <= len(roots):
+        return _trace(columns @ columns.T, ridge)
+    # The same trace from an n x n matrix. A free column acts as one with next to no ridge.
+    columns = columns / np.sqrt(np.maximum(ridge, 1e-8 * ridge.max()))[:, None]
+    return _trace(columns.T @ columns, np.ones(len(roots)))

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from parsimon.arrays import Floats
-from parsimon.methods.penalized.engines import target_gap
+from parsimon.methods.penalized.engines import TIGHT_GAP, target_gap
 from parsimon.path import Grid, Path
 
 MOST_DECADES = 7
@@ -67,12 +67,12 @@ def within_precision(path: Path, deviation: Floats, unit: float) -> Path:
 def remarks(path: Path, chosen: int | None) -> list[str]:
     """Notes on accuracy, and on a point `chosen` at the edge of the user's own grid."""
     notes, lams, gaps = [], path.grid["lam"], path.measures["gap"]
-    if chosen is not None and len(np.unique(lams)) > 2 and 0 < lams[chosen] == lams.min():
+    if chosen is not None and 0 < lams[chosen] == lams.min() and len(np.unique(lams)) > 2:
         notes.append(
             "The chosen penalty is the smallest of those given, so a smaller one may be better. "
             "Leave lam unset for a grid that extends itself."
         )
-    if gaps.max() > target_gap(0) and (loose := gaps > target_gap(path.sizes)).any():
+    if gaps.max() > TIGHT_GAP and (loose := gaps > target_gap(path.sizes)).any():
         notes.append(
             f"Rounding or slow convergence left a relative duality gap of up to {gaps.max():.0e} "
             f"at lam={lams[loose].max():.3g} and below. See the gap column of the path's table."

@@ -1,8 +1,8 @@
 """Penalized binomial and Poisson fits, by proximal Newton steps on the least squares solvers.
 
 The Hessian is the costly part and changes slowly along a path, so one serves for as long as the
-steps shrink quickly (the chord method), and for several penalties in one pass over the rows.
-Where that fails, steps with a fresh Hessian and a line search take over.
+steps shrink quickly (the chord method, with Anderson's acceleration), and for several penalties in
+one pass over the rows. Where that fails, steps with a fresh Hessian and a line search take over.
 """
 
 import numpy as np
@@ -14,7 +14,7 @@ from parsimon.methods.penalized.working_set import WorkingSet
 from parsimon.problem import Problem
 from parsimon.run import Run
 
-MOST_STEPS = 60
+MOST_STEPS, MOST_AT_ONCE, REMEMBERED = 60, 24, 4
 
 
 class LikelihoodSet(WorkingSet):
@@ -29,102 +29,135 @@ class LikelihoodSet(WorkingSet):
         self.null_objective = max(problem.criteria.tss / problem.weight / 2, floor)
         start = problem.family.null_intercept(self.y, rows.weights, rows.offset)
         self.trail = [(np.inf, np.full(self.leading, start))]
-        """The last few solutions, from which the next are guessed."""
+        """The last two solutions, from which the next are guessed."""
         self.stride, self.stale = 1, True
 
-    def _eta(self, coefs: Floats) -> Floats:
+    # The likelihood
+
+    def _eta(self, coefs: Floats, span: slice = slice(None)) -> Floats:
         rows = self.problem.rows
-        eta = (coefs @ self.columns) / rows.roots
-        return eta if rows.offset is None else eta + rows.offset
+        eta = coefs @ self.part(span)
+        eta /= rows.roots[span]
+        return eta if rows.offset is None else eta + rows.offset[span]
+
+    def _pulls(self, eta: Floats, span: slice = slice(None)) -> Floats:
+        pulls = self.y[span] - self.problem.family.mean(eta)
+        pulls *= self.problem.rows.roots[span]
+        return pulls
+
+    def _deviance(self, eta: Floats, span: slice = slice(None)) -> Floats:
+        return self.problem.family.deviance(self.y[span], eta) @ self.problem.rows.roots[span] ** 2
 
     def pulls(self, coefs: Floats) -> Floats:
-        return (self.y - self.problem.family.mean(self._eta(coefs))) * self.problem.rows.roots
-
-    def _deviance(self, eta: Floats) -> Floats:
-        return self.problem.family.deviance(self.y, eta) @ self.problem.rows.roots**2
-
-    def misfit(self, coefs: Floats) -> tuple[Floats, Floats, Floats]:
-        eta, family = self._eta(coefs), self.problem.family
-        deviance = self._deviance(eta)
-        pulls = (self.y - family.mean(eta)) * self.problem.rows.roots
-        return deviance, self.correlate(pulls), deviance
+        return self._pulls(self._eta(coefs))
 
     def variance(self, coef: Floats) -> Floats:
         family = self.problem.family
         return np.maximum(family.variance(family.mean(self._eta(coef))), 1e-12)
 
-    def solve(self, lams: Floats, allowed: Mask | None = None) -> Floats:
-        out, done = np.empty((len(lams), len(self))), 0
-        while done < len(lams):
-            self.run.report(f"Solving at lam={lams[done]:.3g}")
-            span = slice(done, done + (self.stride if allowed is None else 1))
-            mask = None if allowed is None else allowed[span]
-            found = self._by_chord(lams[span], mask) if len(self.trail) > 1 else out[:0]
-            if len(found) == 0:
-                found = self._by_newton(lams[done], mask)[None]
-            for coef in found:
-                if lams[done] > 0:
-                    self.trail = [
-                        *(e for e in self.trail[-2:] if e[0] > lams[done]),
-                        (lams[done], coef),
-                    ]
-                elif np.isfinite(coef).all():
-                    self.trail = [(0.0, coef)]
-                out[done], done = coef, done + 1
-        return out
+    def misfit(self, coefs: Floats) -> tuple[Floats, Floats]:
+        def of(span: slice) -> Floats:
+            eta = self._eta(coefs, span)
+            gradients = self.correlate(self._pulls(eta, span), span)
+            return np.column_stack([self._deviance(eta, span), gradients])
 
-    def _padded(self, coef: Floats) -> Floats:
-        return np.append(coef, np.zeros(len(self) - len(coef)))
+        total = self.summed(of)
+        return total[:, 0].copy(), total[:, 1:]
 
-    def _guess(self, lams: Floats) -> Floats:
-        (far, older), (near, last) = self.trail[-2:]
-        last = self._padded(last)
-        ahead = np.clip((near - lams) / (far - near), 0, 8)[:, None]
-        guess = last + ahead * (last - self._padded(older))
-        return np.where(guess * last > 0, guess, 0.0)
+    # Steps
+
+    def _curved(self, coefs: Floats) -> Floats:
+        """The Hessian times each row."""
+        if self.gram is not None:
+            return coefs @ self.gram[: len(self), : len(self)]
+        assert self.roots is not None
+        return self.correlate((coefs @ self.columns) * self.roots**2)
+
+    def _step(self, lams: Floats, coefs: Floats, curved: Floats, allowed: Mask | None) -> Floats:
+        """Minimize the quadratics that have the likelihood's gradient at `coefs`."""
+        if self.gram is None:
+            assert self.roots is not None
+            targets = (coefs @ self.columns) * self.roots + self.pulls(coefs) / self.roots
+        else:
+            targets = curved + self.summed(
+                lambda span: self.correlate(self._pulls(self._eta(coefs, span), span), span)
+            )
+        return self.minimize(np.ascontiguousarray(targets), lams, allowed)
 
     def _tolerance(self, coefs: Floats) -> Floats:
         """The violation of the optimality conditions that keeps the duality gap on target."""
         gap = target_gap(np.count_nonzero(coefs, axis=-1) - 50) * self.null_objective
         return gap / (10 * (np.abs(coefs).sum(axis=-1) + 0.1))
 
-    def _size(self, steps: Floats) -> Floats:
-        """Steps in the units of the gradient, which is the violation that each has removed."""
-        m = len(self)
-        if self.gram is not None:
-            return np.abs(steps @ self.gram[:m, :m]).max(axis=-1, initial=0.0)
-        assert self.roots is not None
-        return np.abs(self.correlate((steps @ self.columns) * self.roots**2)).max(axis=-1)
+    def solve(self, lams: Floats, allowed: Mask | None = None) -> Floats:
+        out, done = np.empty((len(lams), len(self))), 0
+        while done < len(lams):
+            self.run.report(f"Solving at lam={lams[done]:.3g}")
+            batch = lams[done : done + self.stride]
+            batch = batch[batch > 0]  # Only Newton's steps can tell separation.
+            found = self._by_chord(batch) if len(batch) and len(self.trail) > 1 else out[:0]
+            if len(found) == 0:
+                mask = None if allowed is None else allowed[done : done + 1]
+                found = self._by_newton(lams[done], mask)[None]
+            out[done : done + len(found)] = found
+            done += len(found)
+            for point in range(done - min(len(found), 2), done):
+                self._remember(lams[point], out[point])
+        return out
 
-    def _by_chord(self, lams: Floats, allowed: Mask | None) -> Floats:
+    def _remember(self, lam: float, coef: Floats) -> None:
+        if np.isfinite(coef).all():
+            before = [point for point in self.trail if point[0] > lam > 0]
+            self.trail = [*before[-1:], (lam, coef)]
+
+    def _padded(self, coef: Floats) -> Floats:
+        return np.concatenate([coef, np.zeros(len(self) - len(coef))])
+
+    def _guess(self, lams: Floats) -> Floats:
+        (far, older), (near, last) = self.trail
+        last = self._padded(last)
+        ahead = np.clip((near - lams) / (far - near), 0, 12)[:, None]
+        guess = last + ahead * (last - self._padded(older))
+        return self.penalty.short_of_zero(guess, last)
+
+    def _by_chord(self, lams: Floats) -> Floats:
         """Solutions for as many of the leading penalties as converge without trouble."""
         coefs = self._guess(lams)
-        if self.stale:
+        if self.stale or self.roots is None:
             self.reweight(np.sqrt(self.variance(coefs[len(coefs) // 2])))
-        tolerance, settled, steps = self._tolerance(coefs), 0, 0
-        previous = np.full(len(lams), np.inf)
-        while settled < len(coefs):
-            open_ = coefs[settled:]
-            new = self.solve_near(lams[settled : len(coefs)], open_, self.pulls(open_), allowed)
-            size = self._size(new - open_)
-            open_[:], steps = new, steps + 1
-            rate = size / previous[settled : len(coefs)]
-            previous[settled : len(coefs)] = np.maximum(size, 1e-300)
-            remaining = size * (np.minimum(3 * rate, 1) if steps > 2 else 1)
-            good = remaining <= tolerance[settled : len(coefs)]
-            bad = ~good & ~(rate < (0.6 if steps > 2 else 1.5))
-            coefs = coefs[: settled + int(np.argmax(np.append(bad, True)))]
-            settled = min(settled + int(np.argmin(np.append(good, False))), len(coefs))
-        self._adapt(steps if len(coefs) == len(lams) else MOST_STEPS)
-        return coefs
+        curved, tolerance = self._curved(coefs), self._tolerance(coefs)
+        # For each penalty and recent step: its end, the Hessian times that, and the same for its move.
+        history = np.zeros((4, len(lams), REMEMBERED, len(self)))
+        out, lowest = np.empty_like(coefs), np.full(len(lams), np.inf)
+        first, stop, steps = 0, len(lams), 0
+        while first < stop:
+            live, slot, steps = slice(first, stop), steps % REMEMBERED, steps + 1
+            out[live] = new = self._step(lams[live], coefs[live], curved[live], None)
+            now = history[:, live, slot]
+            now[0], now[1] = new, self._curved(new)
+            now[2], now[3] = new - coefs[live], now[1] - curved[live]
+            # In the units of the gradient, a step is the violation that it has removed.
+            size = np.abs(now[3]).max(axis=1, initial=0.0)
+            good = size <= 2 * tolerance[live]
+            bad = ~(good | (size < lowest[live] * (1.5 if steps < 12 else 0.7)))
+            lowest[live] = np.minimum(lowest[live], size)
+            stop = first + int(bad.argmax()) if bad.any() else stop
+            first = min(stop if good.all() else first + int(good.argmin()), stop)
+            recent = history[:, first:stop, :steps]
+            coefs[first:stop], curved[first:stop] = (_anderson(*recent[2:]) @ recent[:2])[:, :, 0]
+        self._adapt(steps if stop == len(lams) else MOST_STEPS, np.count_nonzero(out[0]))
+        return out[:stop]
 
-    def _adapt(self, steps: int) -> None:
+    def _adapt(self, steps: int, active: int) -> None:
         """Take more penalties at once while few steps suffice, and renew the Hessian when not."""
-        self.stale = steps > 4 or self.gram is None
-        if steps > 12 or self.gram is None:
-            self.stride = max(1, self.stride // 2)
-        elif steps <= 8:
-            self.stride = min(self.stride + 1 + self.stride // 2, 16)
+        # Sharing a pass pays only while it costs more than moving the solver between penalties.
+        worth = (self.problem.n * len(self) + 50_000) // (4 * (active + 1) ** 2)
+        most = 1 if self.gram is None else min(1 + worth, MOST_AT_ONCE)
+        self.stale = steps > (4 if most > 4 else 8) or self.gram is None
+        stride = (
+            self.stride // 2 if steps > 12 else 2 * self.stride + 1 if steps <= 8 else self.stride
+        )
+        self.stride = max(1, min(stride, most))
 
     def _by_newton(self, lam: float, allowed: Mask | None) -> Floats:
         """With no penalty there may be no minimum (separation): the result is then NaN."""
@@ -136,8 +169,9 @@ class LikelihoodSet(WorkingSet):
         value, previous = objective(coef), np.inf
         for _ in range(MOST_STEPS if lam > 0 else 25):
             self.reweight(np.sqrt(self.variance(coef)))
-            new = self.solve_near(np.array([lam]), coef[None], self.pulls(coef[None]), allowed)[0]
-            step, size = new - coef, float(self._size(new[None] - coef)[0])
+            new = self._step(np.array([lam]), coef[None], self._curved(coef[None]), allowed)[0]
+            step = new - coef
+            size = float(np.abs(self._curved(step[None])).max(initial=0.0))
             at_rounding = size > previous / 2 and size < 1e-7 * self.null_objective
             still_running_off = lam == 0 and np.abs(step).max(initial=0) > 1e-4
             if (size <= self._tolerance(new) or at_rounding) and not still_running_off:
@@ -148,3 +182,12 @@ class LikelihoodSet(WorkingSet):
                 step /= 2
             coef, value, previous = coef + step, lower, size
         return coef if lam > 0 else np.full_like(coef, np.nan)
+
+
+def _anderson(moves: Floats, curved: Floats) -> Floats:
+    """For each penalty, a row of weights that sum to one and make its recent moves cancel best."""
+    inner = moves @ curved.transpose(0, 2, 1)
+    diagonal = np.einsum("pii->pi", inner)
+    diagonal[:] = np.abs(diagonal) * (1 + 1e-8) + 1e-100
+    weights = np.linalg.solve(inner, np.ones((*diagonal.shape, 1))).transpose(0, 2, 1)
+    return weights / weights.sum(axis=2, keepdims=True)

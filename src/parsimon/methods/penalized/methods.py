@@ -9,6 +9,7 @@ scikit-learn. Other families put half the mean deviance first, and have s = 1.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from numbers import Real
 from typing import Any, ClassVar
 
 import numpy as np
@@ -68,9 +69,11 @@ class PenalizedMethod(SelectingMethod):
     def pinned(self) -> dict[str, Any]:
         if self.bound is not None:
             return {"bound": self.bound}
+        if not isinstance(self.lam, Real):
+            return {}
         blends = self._blends()
         alone = len(self._mixes()) == 1 and (blends is None or len(blends) == 1)
-        return {"lam": self.lam} if alone and self.lam is not None and np.isscalar(self.lam) else {}
+        return {"lam": self.lam} if alone else {}
 
     def solve(self, problem: Problem, grid: Grid | None, run: Run) -> Path:
         request = paths.Request(
@@ -161,6 +164,7 @@ class LassoMethod(PenalizedMethod):
     name = "lasso"
     title = "Lasso"
     mix = 1.0
+    gains_from_blas_threads = False
 
     def _blends(self) -> Floats | None:
         return blends_of(self.relax)

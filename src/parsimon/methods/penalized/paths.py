@@ -56,7 +56,7 @@ def for_mix(request: Request, mix: float, lams: Floats | None) -> Path:
     grid: Grid = {"lam": lams}
     if (blends := request.blends) is not None:
         grid = {"lam": np.repeat(lams, len(blends)), "gamma": np.tile(blends, len(lams))}
-    return _in_original_units(problem, shape, solution, grid)
+    return _in_original_units(request, shape, solution, grid)
 
 
 def _default_grid(top: float, decades: int) -> Floats:
@@ -69,7 +69,7 @@ def _closed_form(request: Request, lams: Floats | None) -> Path:
     shape, run = request.shape, request.run
     solver = RidgeSolver(shape.problem, shape.penalty)
     lams = solver.default_grid() if lams is None else lams
-    path = _in_original_units(request.problem, shape, solver.solve(lams, run), {"lam": lams})
+    path = _in_original_units(request, shape, solver.solve(lams, run), {"lam": lams})
     path.details["whole_range"] = True
     if request.leave_one_out:
         path.measures["loo"], residuals = solver.leave_one_out(lams, run)
@@ -77,7 +77,8 @@ def _closed_form(request: Request, lams: Floats | None) -> Path:
     return path
 
 
-def _in_original_units(problem: Problem, shape: Shape, solution: Solution, grid: Grid) -> Path:
+def _in_original_units(request: Request, shape: Shape, solution: Solution, grid: Grid) -> Path:
+    problem = request.problem
     support, values, freedom = solution.support, solution.values, solution.freedom
     if shape.mapping is not None:
         values = values.reshape(len(values), len(support)) @ shape.mapping[:, support].T
@@ -85,7 +86,8 @@ def _in_original_units(problem: Problem, shape: Shape, solution: Solution, grid:
         values = values[:, support]
     more: dict[str, Any] = {"measures": solution.measures}
     if isinstance(freedom, DeferredFreedom):
-        more["exact_freedom"], freedom = freedom, freedom.lower_bounds()
+        more["exact_freedom"] = freedom
+        freedom = freedom.lower_bounds() if request.need_freedom else np.zeros(len(values))
     if problem.family is GAUSSIAN:
         return problem.to_path(grid, values, solution.rss, freedom, support, **more)
     values = values * problem.scale[support]

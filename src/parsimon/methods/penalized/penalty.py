@@ -9,6 +9,7 @@ import numpy as np
 
 from parsimon.arrays import Floats, Integers, Mask
 from parsimon.kernels.active_set import L1, L2, LOWER, UPPER
+from parsimon.kernels.duality import duality_gaps
 from parsimon.lazy import lazy
 
 
@@ -76,8 +77,18 @@ class Penalty:
         """The length of each entry's block, along the last axis."""
         if self.block_of is None:
             return np.abs(vectors)
-        squares = np.add.reduceat(vectors**2, self.blocks[:-1], axis=-1)
-        return np.repeat(np.sqrt(squares), np.diff(self.blocks), axis=-1)
+        return np.sqrt(self._by_block(vectors**2))
+
+    def _by_block(self, values: Floats) -> Floats:
+        totals = np.add.reduceat(values, self.blocks[:-1], axis=-1)
+        return np.repeat(totals, np.diff(self.blocks), axis=-1)
+
+    def short_of_zero(self, ahead: Floats, coef: Floats) -> Floats:
+        """`ahead`, with zero for each block that has passed through zero on its way from `coef`."""
+        along = ahead * coef
+        if self.block_of is not None:
+            along = self._by_block(along)
+        return np.where(along > 0, ahead, 0.0)
 
     def entry(self, gradients: Floats, error: Floats | None = None) -> Floats:
         """The `lam` below which each zero column enters; at most, given the gradient's error."""
@@ -97,34 +108,8 @@ class Penalty:
         starts = self.blocks[:-1]
         return self.lengths(coefs)[..., starts] @ self.l1[starts] + coefs**2 @ self.l2 / 2
 
-    def curvature(self, coef: Floats, lam: float) -> Floats:
-        """The penalty's second derivative, for a `coef` with no block at zero."""
-        matrix = np.diag(lam * self.l2)
-        if self.block_of is not None:
-            length = self.lengths(coef)
-            unit = coef / length
-            across = np.eye(len(coef)) - np.outer(unit, unit)
-            matrix += (self.block_of == self.block_of[:, None]) * across * (lam * self.l1 / length)
-        return matrix
-
     def duality_gap(self, lams: Floats, coefs: Floats, gradients: Floats, rss: Floats) -> Floats:
-        """Primal less dual objective at each point, with the rescaled residual as the dual point.
-
-        The ridge part counts as extra rows of data, unless it is the only penalty on a column.
-        """
-        lams = lams[:, None]
-        price, ridge = lams * self.l1, lams * self.l2
-        pull = gradients - ridge * coefs
-        limit = np.where(pull > 0, self.table[UPPER], -self.table[LOWER])
-        endless, length = np.isinf(limit), self.lengths(pull)
-        over = np.divide(length, price, out=np.zeros_like(length), where=endless & (price > 0))
-        shrink = 1 / over.max(axis=1, initial=1.0)
-        shrunk, starts = shrink[:, None] * pull, self.blocks[:-1]
-        gap = (1 - shrink) ** 2 * (rss + (ridge * coefs**2).sum(axis=1)) / 2
-        gap += (price * self.lengths(coefs))[:, starts].sum(axis=1)
-        smooth = endless & (price == 0) & (ridge > 0)
-        terms = (
-            np.where(endless, 0.0, limit) * np.maximum(np.abs(shrunk) - price, 0) - shrunk * coefs
-        )
-        np.divide(shrunk**2, 2 * ridge, out=terms, where=smooth)
-        return np.abs(gap + terms.sum(axis=1))
+        """Primal less dual objective at each point."""
+        gaps, gradients = np.empty(len(lams)), np.ascontiguousarray(gradients)
+        duality_gaps(self.table, self.blocks, lams, coefs, gradients, rss, gaps)
+        return gaps

@@ -40,8 +40,8 @@ def solve_path(
     rss = gap = df = np.zeros(len(lams))
     found: Floats | DeferredFreedom = df
     if not run.in_fold:
-        rss, gradients, squares = _misfit(working, coefs)
-        gap = working.penalty.duality_gap(lams, coefs, gradients, squares) / working.null_objective
+        rss, gradients = _misfit(working, coefs)
+        gap = working.penalty.duality_gap(lams, coefs, gradients, rss) / working.null_objective
         found = freedom(working, lams, coefs, need_freedom)
     if blends is not None:
         coefs, found = _relaxed(working, coefs, blends, found, run)
@@ -56,7 +56,7 @@ def solve_path(
 
 def _misfit(working: WorkingSet, coefs: Floats) -> tuple[Floats, ...]:
     """In batches, since each point takes a vector as long as the data."""
-    step = len(coefs) if working.complete else max(8, 1_000_000 // working.problem.n)
+    step = len(coefs) if working.complete else max(25, 1_000_000 // working.problem.n)
     if step >= len(coefs):
         return working.misfit(coefs)
     parts = [working.misfit(coefs[start : start + step]) for start in range(0, len(coefs), step)]

@@ -1,5 +1,6 @@
 """Penalized least squares on the columns that have a chance of being in the model."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from parsimon.methods.penalized.engines import ActiveSet, Descent
 from parsimon.methods.penalized.penalty import Penalty
 from parsimon.problem import Problem
 from parsimon.run import Run
+from parsimon.threads import parallel_map, spans
 
 
 def dense(matrix: Any) -> Floats:
@@ -50,10 +52,14 @@ class WorkingSet:
     @property
     def _most_for_gram(self) -> int:
         n = self.problem.n
+        if self.whole_penalty.block_of is not None:  # Descent reads each matrix once for a step.
+            return max(2 * n, 200)
         return 600 if self.problem.sparse and n > 1000 else min(max(3 * n, 3000), 8000)
 
     def add(self, new: Integers) -> None:
         old, problem = len(self), self.problem
+        if len(new) > old:
+            self.roots = None
         if not problem.sparse:
             require_memory(
                 2 * problem.n * (old + len(new)),
@@ -67,9 +73,10 @@ class WorkingSet:
             self.columns = sparse.vstack([sparse.csr_array(self.columns), block], format="csr")
             self.columns.sort_indices()  # Or SciPy may do so in place, under a running solver.
         else:
-            self.columns = np.concatenate(
-                [self.columns, block], out=np.empty((old + len(new), problem.n))
-            )
+            # Tall data stays in the order that it came in, since it is read by spans of rows.
+            order: Any = "F" if problem.tall and not problem.rows.column_major else "C"
+            room = np.empty((old + len(new), problem.n), order=order)
+            self.columns = np.concatenate([self.columns, block], out=room)
         self.index, self.means = np.append(self.index, new), np.append(self.means, means)
         self.penalty = self.whole_penalty.take(self.index, self.leading)
         if problem.family is GAUSSIAN:
@@ -92,6 +99,8 @@ class WorkingSet:
             room = min(max(2 * m, 1000), self._most_for_gram, self.problem.p + 1)
             self.gram, kept = np.empty((room, room)), self.gram[:old, :old]
             self.gram[:old, :old] = kept
+        if self.problem.family is not GAUSSIAN and self.roots is None:
+            return  # It is about to be found afresh, with weights.
         cross = dense((new if self.roots is None else new * self.roots**2) @ self.columns.T)
         self.gram[old:m, :m], self.gram[:old, old:m] = cross, cross[:, :old].T
 
@@ -101,60 +110,58 @@ class WorkingSet:
         weighted = self.columns * self.roots
         return weighted.tocsr() if self.problem.sparse else weighted
 
+    def part(self, span: slice) -> Any:
+        return self.columns if span == slice(None) else self.columns[:, span]
+
+    def summed(self, of: Callable[[slice], Floats]) -> Floats:
+        """Add up a result for each span of the rows. Short spans stay in cache, and share threads."""
+        n = self.problem.n
+        count = 1 if self.problem.sparse else min(n * (len(self) + 30) // 300_000, n // 1000)
+        if count < 4:
+            return of(slice(None))
+        cuts = spans(n, count)
+        lanes = [cuts[lane] for lane in spans(count, min(self.run.jobs, count))]
+        return sum(parallel_map(lambda lane: sum(map(of, lane)), lanes, self.run.jobs))  # type: ignore[return-value]
+
     def reweight(self, roots: Floats) -> None:
+        def products(span: slice) -> Floats:
+            block = self.part(span) * roots[span]
+            return dense(block @ block.T)
+
         self.roots = roots
         self.engine.matrix_changed()
-        if self.gram is None:
-            return
-        m = len(self)
-        total = np.zeros((m, m))
-        for start in range(0, len(roots), step := max(4096, len(roots) * self.problem.sparse)):
-            block = self.columns[:, start : start + step] * roots[start : start + step]
-            total += dense(block @ block.T)
-        self.gram[:m, :m] = total
+        if self.gram is not None:
+            self.gram[: len(self), : len(self)] = self.summed(products)
 
     def solve(self, lams: Floats, allowed: Mask | None = None) -> Floats:
-        """The solution at each penalty, using only the `allowed` columns if those are given."""
+        """The solution at each penalty; or, unpenalized, on each row of `allowed` columns."""
         targets = self.xy if self.gram is not None else self.problem.y[:, 0]
-        return self._minimize(targets[None], lams, allowed)
+        return self.minimize(targets[None], lams, allowed)
 
-    def solve_near(
-        self, lams: Floats, coefs: Floats, pulls: Floats, allowed: Mask | None = None
-    ) -> Floats:
-        """Minimize the quadratics that have the gradients `columns @ pulls` at `coefs`."""
-        if self.gram is not None:
-            m = len(self)
-            targets = self.correlate(pulls) + coefs @ self.gram[:m, :m]
-        else:
-            assert self.roots is not None
-            targets = (coefs @ self.columns) * self.roots + pulls / self.roots
-        return self._minimize(np.ascontiguousarray(targets), lams, allowed)
-
-    def _minimize(self, targets: Floats, lams: Floats, allowed: Mask | None) -> Floats:
+    def minimize(self, targets: Floats, lams: Floats, allowed: Mask | None) -> Floats:
         m, is_gram = len(self), self.gram is not None
         if m == 0:
             return np.zeros((len(lams), 0))
         if isinstance(self.engine, ActiveSet):
             assert self.gram is not None
             return self.engine.solve(self.gram, targets, self.penalty, lams, allowed)
-        matrix = self._weighted() if self.gram is None else np.ascontiguousarray(self.gram[:m, :m])
+        matrix = self._weighted() if self.gram is None else self.gram[:m, :m]
+        matrix = np.ascontiguousarray(matrix) if isinstance(matrix, np.ndarray) else matrix
         return self.engine.solve(
             matrix, is_gram, targets, self.penalty, lams, allowed, self.null_objective
         )
 
-    def correlate(self, vectors: Floats) -> Floats:
-        return (self.columns @ vectors.T).T
+    def correlate(self, vectors: Floats, span: slice = slice(None)) -> Floats:
+        return (self.part(span) @ vectors.T).T
 
     def pulls(self, coefs: Floats) -> Floats:
         """The vectors whose products with the columns are the gradients: here, residuals."""
         return self.problem.y[:, 0] - coefs @ self.columns
 
-    def misfit(self, coefs: Floats) -> tuple[Floats, Floats, Floats]:
-        """At each point: twice the loss, the gradient, and the squared length of the residual."""
+    def misfit(self, coefs: Floats) -> tuple[Floats, Floats]:
+        """At each point, twice the loss and the gradient."""
         if self.complete:
             gradients = self.xy - coefs @ self.problem.gram
-            rss = self.problem.yy - np.sum(coefs * (self.xy + gradients), axis=1)
-        else:
-            residuals = self.pulls(coefs)
-            gradients, rss = self.correlate(residuals), np.sum(residuals**2, axis=1)
-        return rss, gradients, rss
+            return self.problem.yy - np.einsum("ij,ij->i", coefs, self.xy + gradients), gradients
+        residuals = self.pulls(coefs)
+        return np.einsum("ij,ij->i", residuals, residuals), self.correlate(residuals)

@@ -1,5 +1,6 @@
 """The options and conventions that stepwise and best subset selection share."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -7,9 +8,14 @@ from typing import Any
 import numpy as np
 
 from parsimon.arrays import Integers
+from parsimon.errors import OptionError
+from parsimon.families import GAUSSIAN
 from parsimon.layout import Layout
 from parsimon.methods.base import SelectingMethod, check_count, check_flag, names_in
+from parsimon.methods.ols import polish
+from parsimon.path import Path
 from parsimon.problem import Problem
+from parsimon.problem.least_squares import least_squares, worth_refining
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -28,6 +34,15 @@ class SubsetMethod(SelectingMethod):
         check_count("size", self.size, 0)
         check_count("max_size", self.max_size, 0)
         check_flag("whole_terms", self.whole_terms)
+        if self.size is not None and self.max_size is not None and self.size > self.max_size:
+            raise OptionError(f"size={self.size} exceeds max_size={self.max_size}. Give only one.")
+
+    def refine(self, problem: Problem, path: Path, point: int) -> None:
+        columns = path.support[path.values[point, 0] != 0]
+        if problem.family is GAUSSIAN and len(columns):
+            fit = least_squares(problem, columns)
+            if worth_refining(problem, fit) and not len(fit.aliased):
+                polish(problem, fit, path, point)
 
     def units(self, problem: Problem) -> Layout:
         """What enters and leaves: whole terms, or single columns."""
@@ -45,6 +60,11 @@ class SubsetMethod(SelectingMethod):
 def is_wide(problem: Problem) -> bool:
     """Whether the candidates could fit any response exactly; known before any pass."""
     return problem.n <= problem.p + 1
+
+
+def sane_size(problem: Problem) -> int:
+    """Fan and Lv's (2008) bound for wide data. Far past it, criteria reward fitting the noise."""
+    return int(problem.n / math.log(max(problem.n, 3)))
 
 
 def points_for(sizes: Integers, wanted: Integers) -> Integers:

@@ -3,7 +3,6 @@
 The bound from above is Furnival and Wilson's (1974); docs/best-subset.md derives the others.
 """
 
-import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,7 +12,7 @@ from parsimon.criteria import CRITERIA, LIKELIHOOD_CRITERIA
 from parsimon.errors import OptionError
 from parsimon.families import GAUSSIAN
 from parsimon.methods.base import check_count, check_flag, check_number
-from parsimon.methods.subsets.base import SubsetMethod, is_wide, points_for
+from parsimon.methods.subsets.base import SubsetMethod, is_wide, points_for, sane_size
 from parsimon.methods.subsets.candidates import Candidates
 from parsimon.methods.subsets.deviance_tree import DevianceTree
 from parsimon.methods.subsets.heuristics import POOL, stepwise_models, swapped_models
@@ -49,8 +48,6 @@ class BestSubsetMethod(SubsetMethod):
         check_flag("full_path", self.full_path)
         check_count("n_best", "None" if self.n_best is None else self.n_best, 1)
         check_number("time_limit", "None" if self.time_limit is None else self.time_limit, 0)
-        if self.size is not None and self.max_size is not None and self.size > self.max_size:
-            raise OptionError(f"size={self.size} exceeds max_size={self.max_size}. Give only one.")
 
     def solve(self, problem: Problem, grid: Grid | None, run: Run) -> Path:
         if problem.family is not GAUSSIAN:
@@ -90,8 +87,8 @@ class BestSubsetMethod(SubsetMethod):
             )
         if grid is not None:
             asked = int(grid["size"].max())
-        if asked is None:  # Fan and Lv's (2008) bound: far past it, criteria reward fitting noise.
-            asked = int(problem.n / math.log(max(problem.n, 3))) if is_wide(problem) else problem.p
+        if asked is None:
+            asked = sane_size(problem) if is_wide(problem) else problem.p
         return Candidates(
             problem, layout, keep, smallest, max(min(asked, _most(problem)), smallest)
         )

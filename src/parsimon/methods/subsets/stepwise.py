@@ -1,6 +1,5 @@
 """Forward, backward and two-way stepwise selection (Efroymson, 1960), by the rules of R's step."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -11,17 +10,15 @@ from parsimon.errors import DataError, OptionError, counted
 from parsimon.families import GAUSSIAN
 from parsimon.layout import Layout
 from parsimon.methods.base import check_choice, check_flag, check_number, names_in
-from parsimon.methods.ols import polish
-from parsimon.methods.subsets.base import SubsetMethod, is_wide, points_for
+from parsimon.methods.subsets.base import SubsetMethod, is_wide, points_for, sane_size
 from parsimon.methods.subsets.deviance import DevianceState
 from parsimon.methods.subsets.states import least_squares_state
 from parsimon.methods.subsets.steps import StepLog
 from parsimon.methods.subsets.walk import Walk
 from parsimon.path import Grid, Path
 from parsimon.problem import Problem
-from parsimon.problem.least_squares import least_squares, worth_refining
 from parsimon.run import Run
-from parsimon.selection.choice import RULES, VALIDATED, choose
+from parsimon.selection.choice import RULES, VALIDATED
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -49,8 +46,6 @@ class StepwiseMethod(SubsetMethod):
         for option in ("p_enter", "p_remove"):
             value = getattr(self, option)
             check_number(option, "None" if value is None else value, 0, 1)
-        if self.size is not None and self.max_size is not None and self.size > self.max_size:
-            raise OptionError(f"size={self.size} exceeds max_size={self.max_size}. Give only one.")
         if self.select != "pvalue":
             return
         if self.full_path or self.size is not None:
@@ -80,9 +75,6 @@ class StepwiseMethod(SubsetMethod):
         if walk.log is not None:
             path.details |= walk.log.details(walk.state.worth)
             path.details["trace_criterion"] = walk.criterion
-        if grid is None and rule not in VALIDATED:
-            point = choose(path, rule, self.pinned()) if path.chosen is None else path.chosen
-            _refine(walk.state.problem, path, point)
         return path
 
     def _started(self, problem: Problem, grid: Grid | None, stops: bool, run: Run) -> Walk:
@@ -143,8 +135,7 @@ class StepwiseMethod(SubsetMethod):
             return most
         if grid is not None:
             return min(int(grid["size"].max()), most)
-        # Fan and Lv's (2008) bound. Far past it, every criterion rewards fitting the noise.
-        return min(max(int(problem.n / math.log(max(problem.n, 3))), self.size or 0), most)
+        return min(max(sane_size(problem), self.size or 0), most)
 
     def _stop_early(self, walk: Walk) -> None:
         thresholds = (self.p_enter, self.p_remove) if self.select == "pvalue" else None
@@ -170,12 +161,3 @@ class StepwiseMethod(SubsetMethod):
             f"With no more rows than columns, the search was stopped at {counted(size, 'column')}, "
             "short of fitting the noise. Set max_size to go further."
         ]
-
-
-def _refine(problem: Problem, path: Path, point: int) -> None:
-    """Refine the point that will be chosen against the rows."""
-    columns = path.support[path.values[point, 0] != 0]
-    if problem.family is GAUSSIAN and len(columns):
-        fit = least_squares(problem, columns)
-        if worth_refining(problem, fit) and not len(fit.aliased):
-            polish(problem, fit, path, point)
