@@ -1,9 +1,11 @@
 """Array types, and the guard against arrays that cannot fit in memory."""
 
+import mmap
 import os
 from functools import cache
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from parsimon.errors import DataError
@@ -19,6 +21,17 @@ def _machine_memory() -> float:
     if not hasattr(os, "sysconf"):
         return float("inf")
     return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+
+
+def reserved(rows: int, columns: int) -> Floats:
+    """Room to grow into, of which only the parts that are written to take memory.
+
+    NumPy asks for huge pages, so that writing the start of each row would commit them all.
+    """
+    if rows * columns < 100_000:
+        return np.empty((rows, columns))
+    pages = mmap.mmap(-1, 8 * rows * columns, access=mmap.ACCESS_COPY)
+    return np.frombuffer(pages).reshape(rows, columns)
 
 
 def fits_in_memory(numbers: float) -> bool:

@@ -41,7 +41,7 @@ def routine(function: Function) -> Function:
 
 
 def blas_routine(name: str, arguments: int) -> Any:
-    """One of SciPy's BLAS routines, which takes pointers and runs without the interpreter's lock."""
+    """A BLAS routine of SciPy's, which takes pointers and releases the interpreter's lock."""
     address = get_cython_function_address("scipy.linalg.cython_blas", name)
     return CFUNCTYPE(None, *[c_void_p] * arguments)(address)
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from parsimon.arrays import Floats, Integers, Mask
+from parsimon.arrays import Floats, Integers, Mask, reserved
 from parsimon.kernels import active_set
 from parsimon.kernels.active_set import COUNT, LOWER
 from parsimon.methods.penalized.penalty import Penalty
@@ -35,7 +35,7 @@ class ActiveSet:
     def matrix_changed(self) -> None:
         self.counters[COUNT] = -abs(self.counters[COUNT])
 
-    def _make_room(self, m: int) -> None:
+    def _make_room(self, m: int, gram: Floats) -> None:
         if m > len(self.coef):
             self.coef, self.free, self.members, self.book = (
                 _lengthened(array, m) for array in (self.coef, self.free, self.members, self.book)
@@ -43,13 +43,15 @@ class ActiveSet:
         if len(self.factor) < m * (m + 1) // 2:
             count = abs(int(self.counters[COUNT]))
             used = self.factor[: count * (count + 1) // 2]
-            self.factor = _lengthened(used, m * (m + 1))  # Untouched pages cost no memory.
+            room = min(2 * m, len(gram))
+            self.factor = reserved(room, room // 2 + 1).ravel()
+            self.factor[: len(used)] = used
 
     def solve(
         self, gram: Floats, xy: Floats, penalty: Penalty, lams: Floats, allowed: Mask | None
     ) -> Floats:
         m = xy.shape[1]
-        self._make_room(m)
+        self._make_room(m, gram)
         allowed = np.ones((1, m), np.bool_) if allowed is None else allowed
         state = self.coef, self.free, self.factor, self.members, self.book, self.counters
         point, out, scratch = 0, np.empty((len(lams), m)), np.empty((3, m))

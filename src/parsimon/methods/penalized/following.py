@@ -15,7 +15,7 @@ from parsimon.methods.penalized.working_set import WorkingSet
 from parsimon.problem import Problem
 from parsimon.run import Run
 
-BATCH, GROWTH, LARGEST_STEP = 12, 100, 0.7
+BATCH, GROWTH, LARGEST_STEP, FEW_COLUMNS = 12, 64, 0.7, 100
 
 
 def open_set(problem: Problem, penalty: Penalty, run: Run) -> WorkingSet:
@@ -31,7 +31,7 @@ class Follower:
         self.entry = self._first_entries()
         self.top = float(self.entry.max(initial=0.0))
         if not self.working.complete and (
-            problem.p <= GROWTH or problem.p <= min(problem.n / 10, 500)
+            problem.p <= FEW_COLUMNS or problem.p <= min(problem.n / 10, 500)
         ):
             self.working.add(np.flatnonzero(penalty.inverse_l1))
 
@@ -53,7 +53,7 @@ class Follower:
         if working.complete:
             return penalty.entry(working.misfit(start)[1][0])
         pull = working.pulls(start)
-        if problem.p <= GROWTH:
+        if problem.p <= FEW_COLUMNS:
             leaders, gradient = np.arange(problem.p), np.zeros(problem.p)
         else:
             (gradient,), error = problem.screen(pull)
@@ -95,7 +95,7 @@ class Follower:
         """Add the columns nearest to entering, by the strong rule of Tibshirani et al. (2012)."""
         entry[self.working.index] = 0
         new: Integers = np.flatnonzero(entry > min(max(2 * next_ - last, 0.6 * last), last))
-        room = max(GROWTH, len(self.working) // (8 if self.working.gram is not None else 2))
+        room = max(GROWTH, len(self.working) // (12 if self.working.gram is not None else 2))
         if len(new) > room:
             new = np.sort(new[np.argpartition(-entry[new], room)[:room]])
         if len(new):
@@ -113,7 +113,9 @@ class Follower:
         good = int(np.argmax(np.append(entry.max(axis=1) > lams, True)))
         first = min(good, len(lams) - 1)
         relative = lams[first] / np.maximum(lams[first:, None], 1e-300) if lams[-1] > 0 else 1
-        return good, (entry[first:] * relative).max(axis=0)
+        entry = entry[first:]
+        entry *= relative
+        return good, entry.max(axis=0)
 
 
 def _with_steps_between(lams: Floats, top: float) -> Floats:

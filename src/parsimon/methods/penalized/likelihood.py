@@ -126,7 +126,7 @@ class LikelihoodSet(WorkingSet):
         if self.stale or self.roots is None:
             self.reweight(np.sqrt(self.variance(coefs[len(coefs) // 2])))
         curved, tolerance = self._curved(coefs), self._tolerance(coefs)
-        # For each penalty and recent step: its end, the Hessian times that, and the same for its move.
+        # By penalty and recent step: its end, the Hessian times that, and the same for its move.
         history = np.zeros((4, len(lams), REMEMBERED, len(self)))
         out, lowest = np.empty_like(coefs), np.full(len(lams), np.inf)
         first, stop, steps = 0, len(lams), 0

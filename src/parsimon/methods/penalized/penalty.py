@@ -91,12 +91,15 @@ class Penalty:
         return np.where(along > 0, ahead, 0.0)
 
     def entry(self, gradients: Floats, error: Floats | None = None) -> Floats:
-        """The `lam` below which each zero column enters; at most, given the gradient's error."""
+        """The `lam` below which each zero column enters; at most, given the gradient's error.
+
+        A batch of gradients is large, and is overwritten.
+        """
         if self.one_sided:
             gradients = np.clip(
                 gradients, *np.where(self.table[LOWER:] == 0, 0, [[-np.inf], [np.inf]])
             )
-        entry = np.abs(gradients)
+        entry = np.abs(gradients, out=gradients if gradients.ndim > 1 else None)
         if error is not None:
             entry += error
         if self.block_of is not None:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from parsimon.arrays import Floats, Integers, Mask, require_memory
+from parsimon.arrays import Floats, Integers, Mask, require_memory, reserved
 from parsimon.families import GAUSSIAN
 from parsimon.methods.penalized.engines import ActiveSet, Descent
 from parsimon.methods.penalized.penalty import Penalty
@@ -43,6 +43,7 @@ class WorkingSet:
             return
         self.index, self.gram = np.zeros(0, np.int64), np.ones((self.leading, self.leading))
         self.columns: Any = problem.rows.roots[None][: self.leading]
+        self._room = self.columns
         self.means, self.xy = np.zeros(self.leading), np.zeros(self.leading)
         self.add(np.flatnonzero(penalty.usable & (penalty.l1 == 0)))
 
@@ -72,11 +73,12 @@ class WorkingSet:
 
             self.columns = sparse.vstack([sparse.csr_array(self.columns), block], format="csr")
             self.columns.sort_indices()  # Or SciPy may do so in place, under a running solver.
-        else:
-            # Tall data stays in the order that it came in, since it is read by spans of rows.
-            order: Any = "F" if problem.tall and not problem.rows.column_major else "C"
+        elif problem.tall:  # It stays in the order that it came in, to be read by spans of rows.
+            order: Any = "C" if problem.rows.column_major else "F"
             room = np.empty((old + len(new), problem.n), order=order)
             self.columns = np.concatenate([self.columns, block], out=room)
+        else:
+            self._append(block)
         self.index, self.means = np.append(self.index, new), np.append(self.means, means)
         self.penalty = self.whole_penalty.take(self.index, self.leading)
         if problem.family is GAUSSIAN:
@@ -88,6 +90,14 @@ class WorkingSet:
         elif self.gram is not None:
             self._extend_gram(old)
 
+    def _append(self, block: Floats) -> None:
+        old, m = len(self.columns), len(self.columns) + len(block)
+        if m > len(self._room):
+            self._room = reserved(min(max(4 * m, 2000), self.problem.p + 1), self.problem.n)
+            self._room[:old] = self.columns
+        self._room[old:m] = block
+        self.columns = self._room[:m]
+
     def _descent(self) -> Descent:
         engine = self.engine
         return engine if isinstance(engine, Descent) else Descent(self.run, engine.coef)
@@ -96,8 +106,8 @@ class WorkingSet:
         assert self.gram is not None
         m, new = len(self), self.columns[old:]
         if m > len(self.gram):
-            room = min(max(2 * m, 1000), self._most_for_gram, self.problem.p + 1)
-            self.gram, kept = np.empty((room, room)), self.gram[:old, :old]
+            room = min(max(8 * m, 3000), self._most_for_gram, self.problem.p + 1)
+            self.gram, kept = reserved(room, room), self.gram[:old, :old]
             self.gram[:old, :old] = kept
         if self.problem.family is not GAUSSIAN and self.roots is None:
             return  # It is about to be found afresh, with weights.
@@ -114,7 +124,7 @@ class WorkingSet:
         return self.columns if span == slice(None) else self.columns[:, span]
 
     def summed(self, of: Callable[[slice], Floats]) -> Floats:
-        """Add up a result for each span of the rows. Short spans stay in cache, and share threads."""
+        """Add up a result for each span of the rows. Spans stay in cache, and share threads."""
         n = self.problem.n
         count = 1 if self.problem.sparse else min(n * (len(self) + 30) // 300_000, n // 1000)
         if count < 4:
