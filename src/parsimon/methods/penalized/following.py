@@ -15,7 +15,7 @@ from parsimon.methods.penalized.working_set import WorkingSet
 from parsimon.problem import Problem
 from parsimon.run import Run
 
-BATCH, GROWTH, LARGEST_STEP, FEW_COLUMNS = 12, 64, 0.7, 100
+BATCH, GROWTH, LARGEST_STEP, FEW_COLUMNS = 10, 64, 0.7, 100
 
 
 def open_set(problem: Problem, penalty: Penalty, run: Run) -> WorkingSet:
@@ -28,20 +28,22 @@ class Follower:
     def __init__(self, problem: Problem, penalty: Penalty, run: Run) -> None:
         self.problem, self.penalty = problem, penalty
         self.working = open_set(problem, penalty, run)
-        self.entry = self._first_entries()
+        gradient = self._first_gradient()
+        self.entry = penalty.entry(np.where(np.abs(gradient) > 1e-13, gradient, 0.0))
         self.top = float(self.entry.max(initial=0.0))
         if not self.working.complete and (
             problem.p <= FEW_COLUMNS or problem.p <= min(problem.n / 10, 500)
         ):
             self.working.add(np.flatnonzero(penalty.inverse_l1))
 
-    def _first_entries(self) -> Floats:
+    def _first_gradient(self) -> Floats:
+        """With only the unpenalized columns in the model; exact for those that enter first."""
         working, penalty, problem = self.working, self.penalty, self.problem
         unpenalized = penalty.usable & (penalty.l1 == 0)
         if not (penalty.usable & ~unpenalized).any():
             return np.zeros(problem.p)
         if problem.family is GAUSSIAN and not unpenalized.any():
-            return penalty.entry(problem.xy)
+            return problem.xy
         start = working.solve(np.zeros(1), (working.penalty.l1 == 0)[None])
         if np.isnan(start).any():
             if not working.run.in_fold:
@@ -51,7 +53,7 @@ class Follower:
                 )
             return np.zeros(problem.p)  # A fold is given its grid, and needs no top.
         if working.complete:
-            return penalty.entry(working.misfit(start)[1][0])
+            return working.misfit(start)[1][0]
         pull = working.pulls(start)
         if problem.p <= FEW_COLUMNS:
             leaders, gradient = np.arange(problem.p), np.zeros(problem.p)
@@ -60,7 +62,7 @@ class Follower:
             most = penalty.entry(gradient, 2 * error * np.linalg.norm(pull))
             leaders = np.flatnonzero(most >= penalty.entry(gradient).max() * (1 - 1e-3))
         gradient[leaders] = problem.transposed(leaders)[0] @ pull[0]
-        return penalty.entry(gradient)
+        return gradient
 
     def follow(self, lams: Floats) -> Floats:
         """The solutions for descending `lams`, on the columns of the final working set."""

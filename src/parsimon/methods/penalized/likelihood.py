@@ -95,7 +95,10 @@ class LikelihoodSet(WorkingSet):
             self.run.report(f"Solving at lam={lams[done]:.3g}")
             batch = lams[done : done + self.stride]
             batch = batch[batch > 0]  # Only Newton's steps can tell separation.
-            found = self._by_chord(batch) if len(batch) and len(self.trail) > 1 else out[:0]
+            with np.errstate(over="ignore", invalid="ignore"):
+                found = self._by_chord(batch) if len(batch) and len(self.trail) > 1 else out[:0]
+            if not np.abs(self.engine.coef).max(initial=0.0) < 1e12:  # Those steps ran away.
+                self.engine = self.new_engine()
             if len(found) == 0:
                 mask = None if allowed is None else allowed[done : done + 1]
                 found = self._by_newton(lams[done], mask)[None]
@@ -172,7 +175,7 @@ class LikelihoodSet(WorkingSet):
             new = self._step(np.array([lam]), coef[None], self._curved(coef[None]), allowed)[0]
             step = new - coef
             size = float(np.abs(self._curved(step[None])).max(initial=0.0))
-            at_rounding = size > previous / 2 and size < 1e-7 * self.null_objective
+            at_rounding = size > 0.9 * previous and size < 1e-9 * self.null_objective
             still_running_off = lam == 0 and np.abs(step).max(initial=0) > 1e-4
             if (size <= self._tolerance(new) or at_rounding) and not still_running_off:
                 return new

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from parsimon.arrays import Floats, Integers
+from parsimon.arrays import Floats, Integers, Mask
 from parsimon.errors import DataError
 from parsimon.families import GAUSSIAN
 from parsimon.methods.penalized.following import Follower, open_set
@@ -86,11 +86,7 @@ def _relaxed(
     # Near saturation, or under separation, the unpenalized fit means nothing: keep the penalized.
     possible = sizes < problem.n - 2
     fresh = possible & np.append(True, (allowed[1:] != allowed[:-1]).any(axis=1))
-    free = open_set(problem, Penalty(working.whole_penalty.scaled(1e-300, 0).table), run)
-    if not free.complete:
-        free.add(working.index[len(free.index) :])
-    free.penalty = free.penalty.scaled(0, 0)
-    refits = np.vstack([coefs[:1], free.solve(np.zeros(np.count_nonzero(fresh)), allowed[fresh])])
+    refits = np.vstack([coefs[:1], _refits(working, allowed[fresh], run)])
     plain = refits[np.cumsum(fresh)]
     plain = np.where((possible & np.isfinite(plain).all(axis=1))[:, None], plain, coefs)
     share = blends[None, :, None]
@@ -100,6 +96,16 @@ def _relaxed(
     if isinstance(found, DeferredFreedom):
         found = np.array([found(point) for point in range(len(coefs))])
     return blended, (np.outer(found, blends) + np.outer(sizes, 1 - blends)).ravel()
+
+
+def _refits(working: WorkingSet, allowed: Mask, run: Run) -> Floats:
+    """Unpenalized fits, within the limits, on each row of `allowed` columns of the working set."""
+    # The penalty is taken off only once the new set has the same columns in the same order.
+    free = open_set(working.problem, Penalty(working.whole_penalty.table), run)
+    if not free.complete:
+        free.add(working.index[len(free.index) :])
+    free.penalty = free.penalty.scaled(0, 0)
+    return free.solve(np.zeros(len(allowed)), allowed)
 
 
 def response_unit(problem: Problem) -> float:

@@ -30,18 +30,16 @@ class WorkingSet:
         self.complete = problem.tall and problem.family is GAUSSIAN
         self.leading = int(problem.intercept and not self.complete)
         self.null_objective = 0.5
-        self.engine: ActiveSet | Descent = (
-            ActiveSet(run) if penalty.block_of is None else Descent(run, np.zeros(0))
-        )
         self.roots: Floats | None = None
         """Further square-root weights on the rows, for a Newton step."""
-        self.gram: Floats | None
+        self.gram: Floats | None = np.ones((self.leading, self.leading))
+        self.engine = self.new_engine()
         if self.complete:
             # The engines read only the leading block, so the whole of `cross` serves, uncopied.
             self.index, self.penalty, self.gram = np.arange(problem.p), penalty, problem.cross
             self.xy, self.means = problem.xy, np.zeros(problem.p)
             return
-        self.index, self.gram = np.zeros(0, np.int64), np.ones((self.leading, self.leading))
+        self.index = np.zeros(0, np.int64)
         self.columns: Any = problem.rows.roots[None][: self.leading]
         self._room = self.columns
         self.means, self.xy = np.zeros(self.leading), np.zeros(self.leading)
@@ -97,6 +95,10 @@ class WorkingSet:
             self._room[:old] = self.columns
         self._room[old:m] = block
         self.columns = self._room[:m]
+
+    def new_engine(self) -> ActiveSet | Descent:
+        exact = self.gram is not None and self.whole_penalty.block_of is None
+        return ActiveSet(self.run) if exact else Descent(self.run, np.zeros(0))
 
     def _descent(self) -> Descent:
         engine = self.engine
