@@ -173,14 +173,16 @@ def command(data: Data) -> Task:
 
 def stream(data: Data) -> Task:
     """The whole command, with its peak memory. Needs Linux."""
-    arguments = [str(Path(sys.executable).with_name("parsimon")), "compare", data.folder, "y"]
+    # The process reads its own peak: the one that a parent is told includes the parent's.
+    script = (
+        "import sys; from parsimon.cli.running import run; "
+        "assert run(sys.argv[1:]) == 0; print(open('/proc/self/status').read())"
+    )
 
     def call() -> float:
-        process = subprocess.Popen(arguments, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            raise RuntimeError(f"{' '.join(arguments)} failed")
-        return usage.ru_maxrss * 1024 / 1e9
+        arguments = [sys.executable, "-c", script, "compare", data.folder, "y"]
+        output = subprocess.run(arguments, capture_output=True, text=True, check=True).stdout
+        return int(output.rpartition("VmHWM:")[2].split()[0]) * 1024 / 1e9
 
     return {"default": call}, lambda peak: {"gigabytes": peak}
 

@@ -11,8 +11,9 @@ LEVELS = np.concatenate([np.arange(1, 16) / 20, np.arange(80, 100) / 100, [0.995
 
 
 def residual_quantiles(residuals: Floats) -> dict[str, Any]:
-    """Summarize points by responses by rows. Rank `level * (n + 1)` is that of split conformal."""
-    ordered, count = np.sort(np.abs(residuals), axis=2), residuals.shape[2]
+    """Use up points by responses by rows. Rank `level * (n + 1)` is that of split conformal."""
+    ordered, count = np.abs(residuals, out=residuals), residuals.shape[2]
+    ordered.sort(axis=2)
     ranks = np.minimum(np.ceil(LEVELS * (count + 1) - 1e-9), count).astype(np.int64)
     return {"residual_quantiles": ordered[:, :, ranks - 1], "residual_count": count}
 

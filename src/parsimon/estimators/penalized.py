@@ -1,14 +1,16 @@
 """The penalized estimators."""
 
+from typing import Any
+
 from parsimon.estimators.base import Estimator
 from parsimon.methods.penalized.methods import ElasticNetMethod, LassoMethod, RidgeMethod
 
 
 class PenalizedEstimator(Estimator):
     @property
-    def lam_(self) -> float:
-        """The chosen penalty, or the one that matches `bound`."""
-        return float(self._model.tuning["lam"])
+    def lam_(self) -> Any:
+        """The penalty chosen, or that matches `bound`; one for each response if tuned jointly."""
+        return self._model.tuning["lam"] * self._model.path.details.get("lam_factors", 1.0)
 
 
 class SparseEstimator(PenalizedEstimator):

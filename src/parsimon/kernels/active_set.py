@@ -159,7 +159,9 @@ def _append(
 
 
 @routine
-def _solve_stale(factor: Floats, count: int, book: Floats, drift: Floats, start: Floats) -> int:
+def _solve_stale(
+    factor: Floats, count: int, book: Floats, drift: Floats, start: Floats, tolerance: float
+) -> int:
     """Solve with `drift` added to the factored matrix; return how many solves that took."""
     target, residual = book[TARGET], book[FIRST_SPARE]
     direction, mapped, guess = book[FIRST_SPARE + 1], book[FIRST_SPARE + 2], book[FIRST_SPARE + 3]
@@ -173,7 +175,7 @@ def _solve_stale(factor: Floats, count: int, book: Floats, drift: Floats, start:
         largest, energy, curvature = 0.0, 0.0, 0.0
         for i in range(count):
             largest, guess[i] = max(largest, abs(residual[i])), residual[i]
-        if largest < 3e-13:
+        if largest < tolerance:
             return solves
         _solve(factor, count, guess)
         for i in range(count):
@@ -203,8 +205,12 @@ def _find_target(
     book: Floats,
     counters: Integers,
     scratch: Floats,
-) -> None:
-    """The minimum over the free coefficients, with their signs and all others fixed."""
+    rough: bool,
+) -> bool:
+    """The minimum over the free coefficients, with their signs and all others fixed.
+
+    A `rough` one will do while the set is still changing. Returns whether it is only that.
+    """
     count, target, drift, start = counters[COUNT], book[TARGET], scratch[0], scratch[1]
     stale = False
     for i in range(count):
@@ -229,7 +235,7 @@ def _find_target(
         for i in range(count):
             target[i] = book[SOLVED_XY, i] - lam * book[SOLVED_PRICE, i]
         _backward(factor, count, target)
-        return
+        return False
     for i in range(count):
         target[i] = xy[members[i]] - lam * penalty[L1, members[i]] * book[SIGN, i]
     for j in range(len(coef) * at_limits):
@@ -237,9 +243,12 @@ def _find_target(
             for i in range(count):
                 target[i] -= gram[j, members[i]] * coef[j]
     if stale:
-        counters[STALE_SOLVES] += _solve_stale(factor, count, book, drift, start) - 1
+        tolerance = 1e-3 * lam * penalty[L1, members[0]] if rough else 0.0
+        solves = _solve_stale(factor, count, book, drift, start, max(tolerance, 3e-13))
+        counters[STALE_SOLVES] += solves - 1
     else:
         _solve(factor, count, target)
+    return stale and rough
 
 
 @routine
@@ -393,11 +402,23 @@ def solve_points(
             _admit(gram, free, factor, members, book, counters, stop, True)
         count, moved, exchanging = counters[COUNT], True, False
         before = count
-        for _ in range(1000 + 4 * m):
-            share = 0.0
+        rough = steady
+        for attempt in range(1000 + 4 * m):
+            share, rough, inexact = 0.0, rough and attempt < 4, False
             while share < 1:
-                _find_target(
-                    gram, right, penalty, lam, coef, free, factor, members, book, counters, scratch
+                inexact = _find_target(
+                    gram,
+                    right,
+                    penalty,
+                    lam,
+                    coef,
+                    free,
+                    factor,
+                    members,
+                    book,
+                    counters,
+                    scratch,
+                    rough,
                 )
                 share = _step(penalty, coef, free, factor, members, book, counters, scratch)
                 count = counters[COUNT]
@@ -407,14 +428,16 @@ def solve_points(
                     _append(gram, factor, members, book, count - 1, count, False)
                     counters[SOLVED] = min(counters[SOLVED], count - 1)
                 exchanging = False
-            if not moved:  # What was added left at once: its violation was rounding.
+            if not (moved or inexact):  # What was added left at once: its violation was rounding.
                 break
             _find_gradient(gram, right, coef, free, count, gradient)
             stop = _list_violators(gradient, penalty, lam, coef, free, open_, members, book, count)
-            if stop == count:
+            if stop == count and not inexact:
                 break
             _admit(gram, free, factor, members, book, counters, stop, True)
-            before, moved, exchanging = count, False, counters[COUNT] == count
+            stuck = counters[COUNT] == count
+            before, moved, exchanging = count, inexact, stuck and not inexact
+            rough &= not stuck
             if exchanging:
                 _admit(gram, free, factor, members, book, counters, count + 1, False)
             work += (counters[COUNT] - count) * count * count / 4

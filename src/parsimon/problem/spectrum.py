@@ -19,7 +19,7 @@ class Spectrum:
 
     `projections` is `U'y`, a column per response, and `rest` is the RSS that all the components
     leave. `V'` is `mixing @ basis`, so that a wide one need never be formed. `left` is U, if the
-    rows of A are the problem's own.
+    rows of A are the problem's own, and `products` is `A A'` if the decomposition is of that.
     """
 
     values: Floats
@@ -28,6 +28,7 @@ class Spectrum:
     basis: Floats
     mixing: Floats | None = None
     left: Floats | None = None
+    products: Floats | None = None
 
     def leading(self, count: int) -> Floats:
         """The first rows of `V'`, which must not be written to."""
@@ -76,22 +77,26 @@ def _of_gram(problem: Problem, stretch: Floats) -> Spectrum | None:
 
 def _of_rows(problem: Problem, stretch: Floats, free: Floats | None) -> Spectrum:
     matrix, y = stand_in(problem)
-    matrix *= stretch
+    if (stretch != np.sign(problem.norm[: problem.p])).any():
+        matrix *= stretch
     rank = problem.n - problem.intercept
     if free is not None:
         matrix -= free @ (free.T @ matrix)
         y -= free @ (free.T @ y)
         rank -= free.shape[1]
-    values, left = (None, None) if problem.tall else np.linalg.eigh(matrix @ matrix.T)
+    products = None if problem.tall else matrix @ matrix.T
+    values, left = (None, None) if products is None else np.linalg.eigh(products)
     if values is not None and left is not None and _is_safe(values, rank):
         values, left = values[::-1][:rank], np.ascontiguousarray(left[:, ::-1][:, :rank])
         basis, mixing = matrix, (left / np.sqrt(values)).T
     else:
         left, values, basis = singular_triplets(matrix, stretch, problem.noise[: problem.p], rank)
-        mixing = None
+        mixing = products = None
     projections = left.T @ y
     rest = np.sum((y - left @ projections) ** 2, axis=0)
-    return Spectrum(values, projections, rest, basis, mixing, None if problem.tall else left)
+    return Spectrum(
+        values, projections, rest, basis, mixing, None if problem.tall else left, products
+    )
 
 
 def column_blur(stretch: Floats, noise: Floats) -> Floats:

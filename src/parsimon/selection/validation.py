@@ -65,7 +65,8 @@ def cross_validate(
         split, rounds_left = splits[fold], -(-count // lanes) - fold // lanes
         inner = replace(run, jobs=max(1, run.jobs // count), in_fold=True, share=1 / rounds_left)
         path = solve(split.training.problem, inner)
-        return score(split.held_out, path, scoring, kept)
+        found = score(split.held_out, path, scoring, kept)
+        return found if count == 1 else replace(found, row_losses=np.empty((len(path), 0)))
 
     return pool(spread(one_fold, count, lanes))
 

@@ -135,14 +135,24 @@ def test_ridge_on_spectra_finds_an_interior_optimum():
     assert np.sqrt(model.path_.table["cv"].min()) < 2.8
 
 
-def test_ridge_with_several_responses_equals_each_alone():
-    X, y = simulate(50, 8)
-    Y = np.c_[y, 100 * X[:, 7] + y]
-    both = Ridge(lam=0.3, standardize=False).fit(X, Y)
-    for response in range(2):
-        alone = Ridge(lam=0.3, standardize=False).fit(X, Y[:, response])
+@pytest.mark.parametrize("p", [8, 200])
+@pytest.mark.parametrize("options", [{"lam": 0.3}, {}, {"standardize": False, "select": "loo"}])
+def test_ridge_with_several_responses_equals_each_alone(p, options):
+    X, y = simulate(50, p)
+    Y = np.c_[y, 1e4 * (X[:, 7] + y)]
+    both = Ridge(**options).fit(X, Y)
+    for response, lam in enumerate(np.broadcast_to(both.lam_, 2)):
+        alone = Ridge(**options | {"lam": lam}).fit(X, Y[:, response])
         assert_allclose(both.coef_[response], alone.coef_)
         assert_allclose(both.predict(X)[:, response], alone.predict(X))
+        assert alone.score(X, Y[:, response]) > 0.5
+
+
+def test_leave_one_out_with_several_responses_is_the_mean_of_each():
+    X, y = simulate(50, 8)
+    Y, model = np.c_[y, 3 * X[:, 7] + y], Ridge(lam=[3, 0.3], select="loo")
+    each = [model.fit(X, column).path_.table["loo"] for column in Y.T]
+    assert_allclose(model.fit(X, Y).path_.table["loo"], np.mean(each, axis=0))
 
 
 @pytest.mark.parametrize("options", [{"l1_ratio": 0.4}, {"term_groups": [0, 0, 0, 1, 1, 2, 3, 3]}])
@@ -159,7 +169,7 @@ def test_degrees_of_freedom_are_the_trace_of_the_jacobian(options):
 
 
 def test_deferred_degrees_of_freedom_choose_as_the_full_table_does():
-    model = ElasticNet(select="aic").fit(*simulate(80, 30))
+    model = ElasticNet(select="aic").fit(*simulate(120, 60))
     assert model.model_.point == model.path_.table["aic"].idxmin()
 
 

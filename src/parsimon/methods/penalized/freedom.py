@@ -12,11 +12,12 @@ from scipy.linalg import lapack, pinvh
 
 from parsimon.arrays import Floats, Mask
 from parsimon.kernels.active_set import LOWER, UPPER
+from parsimon.kernels.traces import ridge_traces
 from parsimon.methods.penalized.likelihood import LikelihoodSet
 from parsimon.methods.penalized.working_set import WorkingSet, dense
 from parsimon.threads import one_blas_thread
 
-MOST_COLUMNS, CHEAP_INVERSE = 2000, 700
+FEW_COLUMNS, CHEAP_INVERSE, MOST_COLUMNS = 28, 700, 2000
 
 
 @dataclass(eq=False)
@@ -101,7 +102,11 @@ def freedom(
             gram = working.gram[np.ix_(used, used)]
         if working.means.any():
             gram -= np.outer(working.means[used], working.means[used])
-        return DeferredFreedom(gram, np.outer(lams, penalty.l2[used]), inside[:, used])
+        parts = gram, np.outer(lams, penalty.l2[used]), np.ascontiguousarray(inside[:, used])
+        if len(used) > FEW_COLUMNS or lams[-1] == 0:
+            return DeferredFreedom(*parts)
+        ridge_traces(*parts, traces := np.empty(len(lams)))
+        return traces
     if not needed or min(len(used), working.problem.n) > MOST_COLUMNS:
         return np.full(len(lams), np.nan)
     return np.array(

@@ -139,9 +139,12 @@ class LikelihoodSet(WorkingSet):
             now = history[:, live, slot]
             now[0], now[1] = new, self._curved(new)
             now[2], now[3] = new - coefs[live], now[1] - curved[live]
-            # In the units of the gradient, a step is the violation that it has removed.
+            # In the units of the gradient, a step is the violation that it has removed. What it
+            # leaves is smaller by about the rate at which steps shrink.
             size = np.abs(now[3]).max(axis=1, initial=0.0)
-            good = size <= 2 * tolerance[live]
+            good = (
+                size <= np.where((8 * size < lowest[live]) & (steps > 1), 12, 3) * tolerance[live]
+            )
             bad = ~(good | (size < lowest[live] * (1.5 if steps < 12 else 0.7)))
             lowest[live] = np.minimum(lowest[live], size)
             stop = first + int(bad.argmax()) if bad.any() else stop

@@ -86,6 +86,18 @@ class PenalizedMethod(SelectingMethod):
             and self.scores_itself("loo", problem)
             and not run.in_fold,
         )
+        norms = problem.norm[problem.p :]
+        if len(norms) > 1 and self.standardize:
+            relative = response_unit(problem) / np.where(norms > 0, norms, 1.0)
+            if self.lam is None:  # One tuned penalty must shrink all alike, whatever their units.
+                path = self._path(request, grid)
+                path.details["lam_factors"] = 1 / relative
+                return path
+            request = replace(request, relative=relative)
+        return self._path(request, grid)
+
+    def _path(self, request: paths.Request, grid: Grid | None) -> Path:
+        problem, run = request.problem, request.run
         if self.bound is not None:
             return paths.bounded(request, self._mixes()[0], self.bound)
         given = None if self.lam is None else descending("lam", self.lam)

@@ -30,6 +30,8 @@ class Request:
     blends: Floats | None = None
     need_freedom: bool = False
     leave_one_out: bool = False
+    relative: Floats | None = None
+    """With several responses, each one's penalty over the shape's."""
 
 
 def for_mix(request: Request, mix: float, lams: Floats | None) -> Path:
@@ -67,7 +69,7 @@ def _default_grid(top: float, decades: int) -> Floats:
 
 def _closed_form(request: Request, lams: Floats | None) -> Path:
     shape, run = request.shape, request.run
-    solver = RidgeSolver(shape.problem, shape.penalty)
+    solver = RidgeSolver(shape.problem, shape.penalty, request.relative)
     lams = solver.default_grid() if lams is None else lams
     path = _in_original_units(request, shape, solver.solve(lams, run), {"lam": lams})
     path.details["whole_range"] = True

@@ -27,8 +27,10 @@ def has_closed_form(problem: Problem) -> bool:
 class RidgeSolver:
     """Columns are stretched so that all have one penalty, and unpenalized ones projected out."""
 
-    def __init__(self, problem: Problem, penalty: Penalty) -> None:
+    def __init__(self, problem: Problem, penalty: Penalty, relative: Floats | None = None) -> None:
+        """`relative` multiplies the penalty for each response."""
         self.problem, self.penalty = problem, penalty
+        self.relative = np.ones(1) if relative is None else relative
         shrunk = penalty.usable & (penalty.l2 > 0)
         self.unit = float(penalty.l2[shrunk].max()) if shrunk.any() else 1.0
         ratios = np.divide(self.unit, penalty.l2, out=np.zeros(problem.p), where=shrunk)
@@ -53,48 +55,49 @@ class RidgeSolver:
         tail = np.array([0.5, 1, 2, 4])
         return 10 ** np.concatenate([high + tail[::-1], middle, low - tail]) / self.unit
 
+    def _ridges(self, lams: Floats) -> Floats:
+        """What is added to the eigenvalues: points by responses (or one for all) by one."""
+        return np.outer(lams, self.unit * self.relative)[:, :, None]
+
     def solve(self, lams: Floats, run: Run) -> Solution:
-        found, ridges = self.spectrum, lams[:, None] * self.unit
-        kept = found.values / (found.values + ridges)
-        amounts = kept[:, None] * (found.projections.T / np.sqrt(found.values))
+        found, ridges = self.spectrum, self._ridges(lams)
+        kept, lost = found.values / (found.values + ridges), ridges / (found.values + ridges)
+        amounts = kept * (found.projections.T / np.sqrt(found.values))
         points, responses, rank = amounts.shape
         values = found.combine(amounts.reshape(points * responses, rank))
         values *= self.stretch
         values = values.reshape(points, responses, self.problem.p)
         if self.free_basis is not None:
             values[:, :, self.free] = self.y_on_free.T - values @ self.on_free.T
-        rss = (
-            np.maximum(found.rest, 0)
-            + (ridges / (found.values + ridges)) ** 2 @ found.projections**2
-        )
-        measures = {} if run.in_fold else {"gap": self._gap(lams, values, amounts)}
-        df = kept.sum(axis=1) + len(self.free)
+        rss = np.maximum(found.rest, 0) + np.sum((lost * found.projections.T) ** 2, axis=2)
+        measures = {} if run.in_fold else {"gap": self._gap(ridges, values, amounts)}
+        df = kept.sum(axis=2).mean(axis=1) + len(self.free)
         return Solution(np.arange(self.problem.p), values, np.zeros(points), rss, df, measures)
 
-    def _gap(self, lams: Floats, values: Floats, amounts: Floats) -> Floats:
+    def _gap(self, ridges: Floats, values: Floats, amounts: Floats) -> Floats:
         """The squared gradient over the curvature, as a share of the null objective of one half."""
         problem, found, p = self.problem, self.spectrum, self.problem.p
-        flat, ridges = (
-            values.reshape(len(lams) * values.shape[1], p),
-            lams[:, None, None] * self.unit,
-        )
+        flat = values.reshape(len(values) * values.shape[1], p)
         if found.left is None:
             gradients = problem.cross[p:, :p] - (flat @ problem.gram).reshape(values.shape)
-            excess = (gradients - lams[:, None, None] * self.penalty.l2 * values) * self.stretch
+            excess = (gradients - ridges / self.unit * self.penalty.l2 * values) * self.stretch
         else:
-            fitted = problem.fitted(flat).reshape(*values.shape[:2], -1)
-            excess = (problem.y.T - fitted) @ found.left * np.sqrt(found.values) - ridges * amounts
-        curvature = np.where(lams > 0, lams * self.unit, found.values.min(initial=1.0))
-        return np.sum(excess**2, axis=2).max(axis=1) / curvature
+            if found.products is None:
+                fitted = problem.fitted(flat)
+            else:  # The coefficients are a mix of the rows, so their fit takes no pass.
+                fitted = amounts.reshape(len(flat), -1) @ found.mixing @ found.products
+            left_over = found.projections.T - (fitted @ found.left).reshape(amounts.shape)
+            excess = left_over * np.sqrt(found.values) - ridges * amounts
+        curvature = np.where(ridges > 0, ridges, found.values.min(initial=1.0))
+        return np.sum(excess**2 / curvature, axis=2).max(axis=1)
 
     def leave_one_out(self, lams: Floats, run: Run) -> tuple[Floats, Floats]:
         """Each point's mean squared error, and a sample of residuals (points, responses, rows)."""
         problem, found, p = self.problem, self.spectrum, self.problem.p
-        ridges = lams * self.unit
-        lost = ridges / (found.values[:, None] + ridges)
-        pulled = (lost[:, :, None] * found.projections[:, None]).reshape(
-            len(lost), len(lams) * len(found.rest)
-        )
+        ridges, rank = self._ridges(lams), len(found.values)
+        lost = ridges / (found.values + ridges)
+        pulled = (lost * found.projections.T).reshape(len(lams) * len(found.rest), rank).T
+        lost = lost.reshape(len(lams) * len(self.relative), rank).T
         to_left = None if found.left is not None else self.to_left()
         stride = -(-problem.n // KEPT_RESIDUALS)
 
@@ -106,16 +109,14 @@ class RidgeSolver:
                 free = [] if self.free_basis is None else [self.free_basis[span]]
                 left = np.hstack([found.left[span], *free])
             else:
-                left = (
-                    rows.gather(np.arange(p), problem.centre[:p], problem.scale[:p], roots)
-                    @ to_left
-                )
+                standard = rows.gather(np.arange(p), problem.centre[:p], problem.scale[:p], roots)
+                left = standard @ to_left
             # What no penalty changes is kept apart, since it is exactly zero for wide data.
             residual, slack = self._unreachable(left, problem.y[span], roots)
-            left = left[:, : len(lost)]
-            residuals = (left @ pulled).reshape(len(left), len(lams), -1) + residual[:, None]
+            left, shape = left[:, :rank], (len(left), len(lams), -1)
+            residuals = (left @ pulled).reshape(shape) + residual[:, None]
             slack = np.square(left, out=left) @ lost + slack[:, None]
-            residuals /= np.maximum(slack, 1e-100)[:, :, None]
+            residuals /= np.maximum(slack, 1e-100).reshape(shape)
             return np.einsum("ijk,ijk->jk", residuals, residuals), residuals[::stride].copy()
 
         blocks = [span for span, _ in problem.rows.blocks(p)]
@@ -145,7 +146,8 @@ class RidgeSolver:
     def to_left(self) -> Floats:
         """The map from a standardized row to its row of U, then of the free columns' basis."""
         found = self.spectrum
-        mapping = (found.combine(np.diag(1 / np.sqrt(found.values))) * self.stretch).T
+        right = found.basis if found.mixing is None else found.mixing @ found.basis
+        mapping = (right / np.sqrt(found.values)[:, None] * self.stretch).T
         if self.free_basis is None:
             return mapping
         mapping[self.free] = -self.on_free @ mapping
