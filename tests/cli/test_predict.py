@@ -183,3 +183,21 @@ def test_house_prices_from_the_raw_file(cli):
     assert len(price) == len(lines[1::3])
     assert 0.92 < np.mean((lower <= price) & (price <= upper)) < 0.98
     assert "never saw" in result.err
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+@pytest.mark.parametrize("carry", [[], ["--carry", "wt"]])
+def test_an_empty_line_of_a_single_column_keeps_its_place(cli, end, carry):
+    model = save("mpg ~ wt", table("mtcars.csv"))
+    result = predict(cli, end.join(["wt", "", "2", "", '""', "3", "", ""]), *carry)
+    expected = model.predict(pd.DataFrame({"wt": [np.nan, 2, np.nan, np.nan, 3, np.nan]}))
+    np.testing.assert_array_equal(numbers(result.rows), expected)
+    assert "No prediction for 4 rows" in result.err
+
+
+@pytest.mark.parametrize("name", ["new.csv", "new.xlsx"])
+def test_a_single_column_of_text_keeps_its_gaps(cli, name):
+    save("y ~ kind", {"y": [1.0, 3, 5, 7], "kind": list("aabb")})
+    Path("new.csv").write_text("kind\na\n\nb\n")
+    pd.DataFrame({"kind": ["a", None, "b"]}).to_excel("new.xlsx", index=False)
+    np.testing.assert_allclose(numbers(cli("predict", "model.json", name).rows), [2, np.nan, 6])

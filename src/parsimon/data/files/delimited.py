@@ -54,6 +54,8 @@ class Delimited(Grid):
             )
         sample = self._find_table(lines)
         self._choose_types(sample)
+        # With one column, an empty line is how an empty cell is written.
+        self.keeps_empty_lines = len(self.names) == 1 and bool(sample)
         # Allowing for line breaks in cells costs Arrow a serial pass, so it waits for a sign.
         cells = "".join(cell for record in sample for cell in record.cells)
         self.has_line_breaks = any(sign in cells for sign in '"\t\r\n')
@@ -146,6 +148,7 @@ class Delimited(Grid):
             csv.ParseOptions(
                 delimiter=self.separator,
                 newlines_in_values=self.has_line_breaks,
+                ignore_empty_lines=not self.keeps_empty_lines,
                 invalid_row_handler=self._skip_if_blank if self.is_checked else None,
             ),
             csv.ConvertOptions(

@@ -28,9 +28,11 @@ class Workbook(Grid):
         self.notes += outline.skipped_note(tail[len(tail) - footer :], "below the table")
         body = range(first, len(rows) - footer)
         self.positions = [at for at in body if any(str(cell).strip() for cell in rows[at])]
-        self.blank_rows = len(body) - len(self.positions)
         if not self.positions:
             raise no_rows()
+        if len(self.names) == 1:  # A blank row is then a missing value.
+            self.positions = list(body)
+        self.blank_rows = len(body) - len(self.positions)
         self.columns = list(zip(*(rows[at] for at in self.positions), strict=True))
         texts = [cell for cells in self.columns for cell in cells[:1000] if isinstance(cell, str)]
         self.marks = marks_in_sample(pa.array(texts, pa.string()))
