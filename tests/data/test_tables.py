@@ -264,3 +264,10 @@ def test_check_finite_names_the_row_of_the_input(convert):
     dataset = prepare(None, convert(X), Y, weights=[0, 1, 1, 1, 1, 1])
     with pytest.raises(DataError, match=r"'x2' has a missing value \(NaN\) in row 5 "):
         dataset.check_finite()
+
+
+@pytest.mark.parametrize("dtype", [pl.Int128, pl.UInt128])
+def test_integers_too_wide_for_numpy(dtype):
+    frame = pl.DataFrame({"a": pl.Series([1, 2, None, 2**100, 5, 3], dtype=dtype), "y": Y})
+    dataset = prepare("y ~ a", frame.with_columns(pl.col("y").cast(dtype)))
+    assert_array_equal(dataset.matrix[:, 0], [1, 2, 2.0**100, 5, 3])

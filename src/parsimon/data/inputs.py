@@ -76,7 +76,8 @@ class _NarwhalsTable(Table):
     @cached_property
     def numeric(self) -> Mask:
         dtypes = self.frame.schema.dtypes()
-        return np.array([dtype.is_float() or dtype.is_integer() for dtype in dtypes], dtype=bool)
+        numeric = [(kind.is_float() or kind.is_integer()) and _fits_numpy(kind) for kind in dtypes]
+        return np.array(numeric, dtype=bool)
 
     def _read(self, position: int) -> Column:
         return _narwhals_column(self.frame[:, position], self.names[position])
@@ -222,11 +223,17 @@ def _pandas_column(series: Any, name: str) -> Column:
     return factorize(series, name)
 
 
+def _fits_numpy(dtype: Any) -> bool:
+    import narwhals
+
+    return not dtype.is_nested() and dtype not in (narwhals.Int128, narwhals.UInt128)
+
+
 def _narwhals_column(series: Any, name: str) -> Column:
     import narwhals
 
     dtype = series.dtype
-    if dtype.is_nested():
+    if not _fits_numpy(dtype):
         return factorize(np.fromiter(series.to_list(), dtype=object), name)
     if dtype not in (narwhals.Categorical, narwhals.Enum):
         return from_array(series.to_numpy(), name)
