@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from parsimon import GLM, Stepwise
+from parsimon.errors import DataError
 from tests.support import answer, cases, complete_rows, simulate, table
 
 
@@ -107,3 +108,11 @@ def test_separation_in_one_fold_does_not_stop_the_fit():
     frame.loc[[frame.low.idxmin(), frame.low.idxmax()], "rare"] = 1.0
     model = Stepwise("low ~ lwt + rare", family="binomial", select="cv", cv=3).fit(frame)
     assert model.path_.table["cv"].max() < 1.4
+
+
+@pytest.mark.parametrize("family", ["binomial", "poisson"])
+@pytest.mark.parametrize("width", [10, 40])
+def test_too_many_columns_are_refused_in_the_familys_terms(family, width):
+    X = np.random.default_rng(0).normal(size=(10, width))
+    with pytest.raises(DataError, match=f"unpenalized {family} model .* {width} columns"):
+        GLM(family=family).fit(X, np.arange(10) % 2)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from parsimon.arrays import Floats, Integers
+from parsimon.errors import DataError
 from parsimon.families import GAUSSIAN, POISSON
 from parsimon.methods.base import Method
 from parsimon.methods.likelihood import MOST_ITERATIONS, at_rest, fit_columns
@@ -35,8 +36,7 @@ def maximum_likelihood(problem: Problem, columns: Integers | None = None) -> Pat
     """The unpenalized fit on some or all columns, with what classical inference needs."""
     if problem.family is GAUSSIAN:
         return plain_fit(problem, columns)
-    # Columns are aliased, or too many, whatever the response: least squares finds out.
-    linear = plain_fit(problem, columns)
+    linear = _linear_fit(problem, columns)
     estimate, notes = fit_columns(problem, linear.support), []
     if not estimate.converged:
         notes.append(f"The fit did not settle in {MOST_ITERATIONS} iterations. Use ridge.")
@@ -60,6 +60,21 @@ def maximum_likelihood(problem: Problem, columns: Integers | None = None) -> Pat
         "tss": np.array([problem.criteria.tss]),
     }
     return path
+
+
+def _linear_fit(problem: Problem, columns: Integers | None) -> Path:
+    """Columns are aliased, or too many, whatever the response: least squares finds out."""
+    try:
+        return plain_fit(problem, columns)
+    except DataError:
+        count = problem.p if columns is None else len(columns)
+        if count + problem.intercept <= problem.n:
+            raise
+        raise DataError(
+            f"An unpenalized {problem.family.name} model has no single answer with "
+            f"n_samples={problem.n} and {count:,} columns: it needs more rows than columns. Use "
+            "the lasso, ridge, the elastic net or forward selection, with the same family."
+        ) from None
 
 
 def likelihood_path(
