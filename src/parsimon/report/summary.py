@@ -71,11 +71,20 @@ def _choice_facts(model: Model) -> Iterator[Fact]:
     elif "lam" in model.tuning and not math.isnan(df := model.path.df_at(model.point)):
         size += "" if df == len(model.columns) else f" ({number(df, 3)} degrees of freedom)"
     yield "Model", ", ".join([size, *tuning])
+    if "lam_factors" in model.path.details:
+        yield "Penalties", _penalties_text(model)
     if model.rule is not None:
         yield "Chosen by", _rule_text(model)
     if "proven" in model.path.measures:
         proven = model.path.measures["proven"][model.point]
         yield "Search", "proven the best of its size" if proven else "the best found, not proven"
+
+
+def _penalties_text(model: Model) -> str:
+    penalties = model.tuning["lam"] * model.path.details["lam_factors"]
+    pairs = zip(penalties, model.encoding.response_names, strict=True)
+    each = listing([f"{number(penalty)} for {name}" for penalty, name in pairs])
+    return f"all responses are shrunk alike; fitted alone, that takes lam = {each}"
 
 
 def _rule_text(model: Model) -> str:

@@ -40,6 +40,7 @@ _DETAILS: list[dict[str, list[str]]] = [
         "q_variance": ["points"],
     },
     {"rotations": ["components", "width"], "loadings": ["components", "width"]},
+    {"lam_factors": ["responses"]},
     {
         **{f"trace_{name}": ["steps"] for name in ("moves", "rss", "ranks", "hidden", "lengths")},
         **{f"trace_row_{name}": ["moves weighed"] for name in ("moves", "rss", "ranks")},

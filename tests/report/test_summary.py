@@ -1,0 +1,19 @@
+"""What the account of a model says can be acted on."""
+
+import re
+
+import numpy as np
+from sklearn.datasets import load_linnerud
+
+import parsimon
+
+
+def test_each_penalty_of_a_joint_ridge_gives_that_responses_fit(tmp_path):
+    frame = load_linnerud(as_frame=True).frame
+    joint = parsimon.Ridge("Weight + Waist + Pulse ~ .").fit(frame)
+    joint.save(tmp_path / "model.json")
+    text = " ".join(str(parsimon.load(tmp_path / "model.json").summary()).split())
+    for name, coefficients in zip(["Weight", "Waist", "Pulse"], joint.coef_, strict=True):
+        lam = float(re.search(rf"([\d.]+) for {name}", text)[1])
+        alone = parsimon.Ridge(f"{name} ~ Chins + Situps + Jumps", lam=lam).fit(frame)
+        np.testing.assert_allclose(alone.coef_, coefficients, rtol=1e-3)  # Four digits are shown.
