@@ -83,7 +83,10 @@ def _path_and_point(
 ) -> tuple[Path, int]:
     """Solve, score and choose, on a grid that grows while its best point lies on the edge."""
     problem, pinned = sample.problem, method.pinned()
-    if rule not in VALIDATED or method.scores_itself(rule, problem):
+    # A method's own shortcut leaves out single rows, which would split groups.
+    if rule not in VALIDATED or (
+        method.scores_itself(rule, problem) and sample.dataset.groups is None
+    ):
         splits = None
     elif splits is None or rule == "loo":
         assert isinstance(method, SelectingMethod)

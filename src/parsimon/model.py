@@ -92,9 +92,16 @@ class Model:
                 )
             if not pinned:
                 return replace(self, point=self.path.chosen)
-        fallback = self.rule if self.path.chosen is None else None
-        point = choose(self.path, select or fallback, pinned)
+        point = choose(self.path, select or self._standing_rule, pinned)
         return replace(self, point=point, rule=select)
+
+    @property
+    def _standing_rule(self) -> str | None:
+        """What settles the tuning values that `at` leaves open, also after an earlier `at`."""
+        if self.path.chosen is not None:
+            return None
+        validated = "cv" if "cv" in self.path.measures else None
+        return self.rule or self.options.get("select") or validated
 
     @lazy
     def _slopes(self) -> Floats:

@@ -15,12 +15,12 @@ from typing import Any, ClassVar
 import numpy as np
 
 from parsimon.arrays import Floats
-from parsimon.errors import OptionError
+from parsimon.errors import OptionError, listing
 from parsimon.methods.base import SelectingMethod, check_flag, check_number, names_in
 from parsimon.methods.penalized import grids, paths, shapes
 from parsimon.methods.penalized.options import blends_of, descending, per_column
 from parsimon.methods.penalized.penalty import Penalty
-from parsimon.methods.penalized.ridge import has_closed_form
+from parsimon.methods.penalized.ridge import has_closed_form, rests_on_one_row
 from parsimon.methods.penalized.solution import response_unit
 from parsimon.path import Grid, Path
 from parsimon.problem import Problem
@@ -115,7 +115,17 @@ class PenalizedMethod(SelectingMethod):
 
     def remarks(self, problem: Problem, path: Path, point: int) -> list[str]:
         chosen = not self.pinned() and self.lam is not None
-        return grids.remarks(path, point if chosen else None)
+        notes = grids.remarks(path, point if chosen else None)
+        if self.standardize and not problem.intercept:
+            level = (problem.deviation == 0) & (problem.norm > 0)
+            dropped = np.flatnonzero(level[: problem.p] & ~path.coefficients(point).any(axis=0))
+            if len(dropped):
+                shown = listing([problem.layout.names[j] for j in dropped])
+                notes.append(
+                    f"Constant, and so given a coefficient of zero: {shown}. For an intercept, "
+                    "use fit_intercept=True or name the column in keep."
+                )
+        return notes
 
     def _factors(self, problem: Problem) -> Floats:
         """Rescaled, as glmnet does, to a mean of one. An infinite factor shuts its column out."""
@@ -135,7 +145,8 @@ class PenalizedMethod(SelectingMethod):
         else:
             size = np.sign(norm) if problem.intercept else problem.deviation[:p] * scale
         factors = self._factors(problem)
-        usable = (size > 0) & np.isfinite(factors)
+        # With no intercept, a constant has no deviation to be penalized by, but it may be kept.
+        usable = np.where(factors == 0, norm > 0, size > 0) & np.isfinite(factors)
         factors = np.where(usable, factors, 0.0)
         table = np.empty((4, p))
         table[0] = factors * size / unit
@@ -155,7 +166,12 @@ class PenalizedMethod(SelectingMethod):
     def scores_itself(self, rule: str, problem: Problem) -> bool:
         plain = self.lower is None and self.upper is None and self.bound is None
         closed = self.name == "ridge" and plain and has_closed_form(problem)
-        return rule == "loo" and closed and self.scoring in ("deviance", "mse")
+        if not (rule == "loo" and closed and self.scoring in ("deviance", "mse")):
+            return False
+        free = self._factors(problem) == 0
+        if self.lam is not None and problem.n > problem.p + 1:
+            free |= descending("lam", self.lam)[-1] == 0
+        return not rests_on_one_row(problem, np.flatnonzero(free))
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

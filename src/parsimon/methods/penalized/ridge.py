@@ -6,7 +6,7 @@ columns keep the scales of the whole data.
 
 import numpy as np
 
-from parsimon.arrays import Floats
+from parsimon.arrays import Floats, Integers
 from parsimon.families import GAUSSIAN
 from parsimon.methods.penalized.penalty import Penalty
 from parsimon.methods.penalized.solution import Solution
@@ -22,6 +22,22 @@ def has_closed_form(problem: Problem) -> bool:
     """Large sparse data is left to the iterative solver, since a decomposition would fill it in."""
     small = problem.tall or not problem.sparse or problem.n * problem.p <= 2_000_000
     return problem.family is GAUSSIAN and small
+
+
+def rests_on_one_row(problem: Problem, free: Integers) -> bool:
+    """Whether unpenalized columns fit some row exactly, so that its `e / (1 - h)` is 0 / 0."""
+    if not len(free):
+        return False
+    fit = least_squares(problem, free)
+    columns, inverse = fit.columns, np.linalg.inv(fit.triangle)
+    for span, rows in problem.rows.blocks(len(free)):
+        roots = problem.rows.roots[span]
+        basis = (
+            rows.gather(columns, problem.centre[columns], problem.scale[columns], roots) @ inverse
+        )
+        if (np.sum(basis**2, axis=1) + problem.intercept * roots**2).max() > 1 - 1e-8:
+            return True
+    return False
 
 
 class RidgeSolver:
