@@ -26,7 +26,9 @@ def data_file(name):
 
 
 def table(name):
-    return pd.read_csv(data_file(name), keep_default_na=False, na_values=["NA"])
+    """Read with pandas, which before version 3 parses the last digit only on request."""
+    exact = {"float_precision": "round_trip"} if pd.__version__ < "3" else {}
+    return pd.read_csv(data_file(name), keep_default_na=False, na_values=["NA"], **exact)
 
 
 def answer(case):

@@ -5,8 +5,8 @@ import numpy as np
 
 from parsimon import Ridge
 
-random, lams = np.random.default_rng(0), np.geomspace(300, 0.003, 60)
-truth, new = random.normal(size=45) / 3, random.normal(size=(300, 45))
+random, lams = np.random.default_rng(0), np.geomspace(300, 0.02, 60)
+truth, new = random.normal(size=45) / 1.5, random.normal(size=(300, 45))
 predictions = []
 for _ in range(100):
     X = random.normal(size=(50, 45))

@@ -8,4 +8,4 @@ hitters = read_table("examples/data/hitters.csv")
 _, axes = plt.subplots(2, 3, figsize=(15, 8), layout="constrained")
 for mix, ax in zip((0, 0.001, 0.01, 0.1, 0.5, 1), axes.flat, strict=True):
     ElasticNet("Salary ~ .", l1_ratio=mix).fit(hitters).plot("path", ax=ax)
-    ax.set_title(f"l1_ratio = {mix}", loc="left")
+    ax.set_title(f"l1_ratio = {mix}")

@@ -189,8 +189,8 @@ def _newton_step(
         share, change = 0.5**halvings, 0.0
         for i in range(len(image)):
             image[i] = 0.0
-        for block in active:
-            start, stop, along, growth = blocks[block], blocks[block + 1], 0.0, 0.0
+        for moved in active:
+            start, stop, along, growth = blocks[moved], blocks[moved + 1], 0.0, 0.0
             for j in range(start, stop):
                 along += coef[j] * (coef[j] + share * step[j])
             crossed = along <= 0 and lam * penalty[L1, start] > 0
@@ -203,11 +203,11 @@ def _newton_step(
             old = _length(coef, start, stop)
             new = np.sqrt(max(old * old + growth, 0.0))
             change += lam * growth * (penalty[L1, start] / (old + new) + penalty[L2, start] / 2)
-        for j in chosen:
-            change += move[j] * (_product(columns, j, image) / 2 - gradient[j])
+        for k in chosen:
+            change += move[k] * (_product(columns, k, image) / 2 - gradient[k])
         if change <= 0:
-            for j in chosen:
-                coef[j] += move[j]
+            for k in chosen:
+                coef[k] += move[k]
             for i in range(len(state)):
                 state[i] -= image[i]
             return
