@@ -119,7 +119,7 @@ def test_bad_data_gives_one_message_in_terms_of_flags(cli, content, target, word
     Path("data.csv").write_text(content)
     result = cli("fit", "data.csv", target)
     result.fails(1, words)
-    assert "=" not in result.err
+    assert "=" not in result.err.replace(" == ", "")  # A formula may compare.
 
 
 @pytest.mark.parametrize("name", ["a ~ b", "price (€)", "back`tick\\", "log(wt)", "2024", "."])

@@ -55,3 +55,10 @@ def test_a_scheduler(cli, folder):
         remote = cli("fit", folder, "Balance", "--scheduler", cluster.scheduler_address, "--json")
     whole = cli("fit", "whole.csv", "Balance", "--json")
     assert remote.json["coefficients"] == pytest.approx(whole.json["coefficients"], rel=1e-8)
+
+
+def test_spellings_that_differ_between_files_are_pointed_out(cli, folder, tmp_path):
+    part = tmp_path / "parts" / "2.csv"
+    part.write_text(part.read_text().replace("Yes", "yes"))
+    notes = cli("fit", folder, "Balance ~ Student", "--method", "ols", "--json").json["notes"]
+    assert any("'yes' and 'Yes' as separate levels" in note for note in notes)

@@ -14,6 +14,7 @@ import pytest
 import scipy.sparse
 from numpy.testing import assert_allclose, assert_array_equal
 
+import parsimon
 from parsimon.data import tables
 from parsimon.data.dataset import prepare
 from parsimon.errors import DataError
@@ -271,3 +272,30 @@ def test_integers_too_wide_for_numpy(dtype):
     frame = pl.DataFrame({"a": pl.Series([1, 2, None, 2**100, 5, 3], dtype=dtype), "y": Y})
     dataset = prepare("y ~ a", frame.with_columns(pl.col("y").cast(dtype)))
     assert_array_equal(dataset.matrix[:, 0], [1, 2, 2.0**100, 5, 3])
+
+
+def test_a_response_too_wide_for_numpy():
+    dataset = prepare(None, Y[:, None], pl.Series(2 * Y).cast(pl.Int128))
+    assert_array_equal(dataset.response[:, 0], 2 * Y)
+
+
+def test_levels_that_look_alike_are_pointed_out():
+    (note,) = one_column(["North", "north ", "South"] * 2).notes
+    assert "'North' and 'north ' as separate levels" in note
+    assert not one_column(["AA", "Aa", "aa"] * 2).notes
+
+
+@pytest.mark.parametrize("family", ["gaussian", "binomial"])
+def test_the_formula_advised_for_three_classes_works(family):
+    frame = pd.DataFrame({"Wine type": ["a", "b", 'c "d"'] * 2, "x": Y})
+    with pytest.raises(DataError) as caught:
+        parsimon.Lasso("`Wine type` ~ .", family=family).fit(frame)
+    advised = str(caught.value).partition("as in ")[2]
+    model = parsimon.GLM(advised, family="binomial").fit(frame)
+    assert model.predict_proba(frame)[:, 1].mean() == pytest.approx(1 / 3)
+
+
+def test_a_misspelt_class_is_not_advised_as_the_event():
+    frame = pd.DataFrame({"y": ["no", "yes", "Yes"] * 2, "x": Y})
+    with pytest.raises(DataError, match="'yes' and 'Yes' mean the same"):
+        parsimon.GLM("y ~ x").fit(frame)

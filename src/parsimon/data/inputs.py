@@ -76,7 +76,7 @@ class _NarwhalsTable(Table):
     @cached_property
     def numeric(self) -> Mask:
         dtypes = self.frame.schema.dtypes()
-        numeric = [(kind.is_float() or kind.is_integer()) and _fits_numpy(kind) for kind in dtypes]
+        numeric = [(kind.is_float() or kind.is_integer()) and not _is_wide(kind) for kind in dtypes]
         return np.array(numeric, dtype=bool)
 
     def _read(self, position: int) -> Column:
@@ -140,6 +140,8 @@ def as_array(data: Any) -> NDArray[Any]:
     if isinstance(data, np.ma.MaskedArray):
         dtype = np.float64 if data.dtype.kind in "fiub" else object
         return np.ma.filled(data.astype(dtype), np.nan)
+    if (series := _from_native(data, "Series")) is not None and _is_wide(series.dtype):
+        return np.array(series.to_list(), dtype=object)
     try:
         array = np.asarray(data)
     except ValueError:
@@ -223,17 +225,18 @@ def _pandas_column(series: Any, name: str) -> Column:
     return factorize(series, name)
 
 
-def _fits_numpy(dtype: Any) -> bool:
+def _is_wide(dtype: Any) -> bool:
+    """Whether these are integers for which NumPy has no type."""
     import narwhals
 
-    return not dtype.is_nested() and dtype not in (narwhals.Int128, narwhals.UInt128)
+    return dtype in (narwhals.Int128, narwhals.UInt128)
 
 
 def _narwhals_column(series: Any, name: str) -> Column:
     import narwhals
 
     dtype = series.dtype
-    if not _fits_numpy(dtype):
+    if dtype.is_nested() or _is_wide(dtype):
         return factorize(np.fromiter(series.to_list(), dtype=object), name)
     if dtype not in (narwhals.Categorical, narwhals.Enum):
         return from_array(series.to_numpy(), name)

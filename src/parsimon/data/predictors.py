@@ -9,6 +9,7 @@ from parsimon.arrays import Floats, Integers
 from parsimon.data.coders import Levels, Polynomials, Splines
 from parsimon.data.columns import Column, Factor
 from parsimon.data.design import Design, Sample
+from parsimon.data.files.levels import alike_spellings
 from parsimon.data.formula import Terms, expand
 from parsimon.data.gaps import complete_rows, describe, dropped_note, find_gaps, refuse_gaps
 from parsimon.data.kinds import ROW_NAME_HEADERS, interpret, is_identifier
@@ -117,12 +118,17 @@ class Predictors:
 
 
 def review(design: Design) -> list[str]:
-    """Notes on variables that make fewer columns than expected; an error if a basis cannot be."""
+    """Notes on variables that make other columns than expected; an error if a basis cannot be."""
     notes = []
     for variable, coder in design.coders.items():
         name = label(variable)
         if isinstance(coder, Levels) and len(coder.levels) == 1:
             notes.append(f"{name!r} has the single level {coder.levels[0]!r}, so it has no effect.")
+        if isinstance(coder, Levels) and (alike := alike_spellings(coder.levels)):
+            notes.append(
+                f"{name!r} has {alike[0][0]!r} and {alike[0][1]!r} as separate levels. If they "
+                "mean the same, spell them alike in all the data."
+            )
         if isinstance(variable, str):
             continue
         asked = recipe(variable)

@@ -1,5 +1,6 @@
 """The response, the weights and the groups: everything about a row but its predictors."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -17,11 +18,15 @@ from parsimon.data.columns import (
     level_label,
     row_name,
 )
+from parsimon.data.files.levels import alike_spellings
 from parsimon.data.gaps import refuse_cells
 from parsimon.data.inputs import as_array, as_table, is_frame, numbered, read_column
+from parsimon.data.syntax import Node, spell
 from parsimon.data.tables import Table, is_sparse
 from parsimon.data.variables import Variable, evaluate, label, sources
 from parsimon.errors import DataError, FormulaError, listing
+
+_FEW_CLASSES = 10
 
 
 def read_y(y: Any, n_rows: int) -> dict[str, Column]:
@@ -114,8 +119,17 @@ def find_classes(response: dict[str, Column], rows: Integers | None) -> tuple[An
         )
     raise DataError(
         f"Only binary classification is supported. The response {name!r} has {len(classes):,} "
-        f'classes ({shown}). Choose one as the event, as in I({name} == "{classes[-1]}") ~ .'
+        f"classes ({shown}). {_way_to_two(name, list(map(level_label, classes)))}"
     )
+
+
+def _way_to_two(name: str, labels: list[str]) -> str:
+    """How to make a yes/no outcome of a response with more classes."""
+    if alike := alike_spellings(labels):
+        return f"If {alike[0][0]!r} and {alike[0][1]!r} mean the same, spell them alike."
+    is_call = re.fullmatch(r"\w+\(.*\)", name)
+    left, event = name if is_call else spell(Node("name", name)), spell(Node("text", labels[-1]))
+    return f"Choose one as the event, as in I({left} == {event}) ~ ."
 
 
 def encode_response(response: dict[str, Column], classes: tuple[Any, Any] | None) -> Floats:
@@ -136,6 +150,8 @@ def _numbers(column: Column, name: str) -> Floats:
             way_out = "Choose a numeric column as the response."
             if len(labels) == 2:
                 way_out = "For a yes/no outcome, pass family='binomial'."
+            elif 2 < len(labels) <= _FEW_CLASSES:
+                way_out += f" Or pass family='binomial'. {_way_to_two(name, labels)}"
             raise DataError(f"The response {name!r} holds text ({listing(labels, 4)}). {way_out}")
     return as_numbers(column, name)
 

@@ -13,17 +13,21 @@ def merged_spellings(counts: Mapping[str, int]) -> dict[str, str]:
     """Map each rarer spelling of a level to its most frequent one."""
     if len(counts) > _FEW_LEVELS and 2 * len(counts) > sum(counts.values()):
         return {}  # Identifiers, where aB3 and Ab3 are different things.
-    groups = defaultdict(list)
-    for spelling in counts:
-        groups[_key(spelling)].append(spelling)
-    if len(groups) == 1 and len(next(iter(groups))) <= 2:
-        return {}  # Letter case is all that the column says, as in the genotypes AA, Aa and aa.
     merged: dict[str, str] = {}
-    for spellings in groups.values():
-        if len(spellings) > 1:
-            best = max(spellings, key=lambda spelling: (counts[spelling], _neatness(spelling)))
-            merged |= {spelling: best for spelling in spellings if spelling != best}
+    for spellings in alike_spellings(counts):
+        best = max(spellings, key=lambda spelling: (counts[spelling], _neatness(spelling)))
+        merged |= {spelling: best for spelling in spellings if spelling != best}
     return merged
+
+
+def alike_spellings(levels: Iterable[str]) -> list[list[str]]:
+    """The groups of levels that differ only in letter case, spaces or a final full stop."""
+    groups = defaultdict(list)
+    for spelling in levels:
+        groups[_key(tidy(spelling))].append(spelling)
+    if len(groups) == 1 and len(next(iter(groups))) <= 2:
+        return []  # Letter case is all that the column says, as in the genotypes AA, Aa and aa.
+    return [spellings for spellings in groups.values() if len(spellings) > 1]
 
 
 def known_spellings(found: Iterable[str], known: Iterable[str]) -> dict[str, str]:
