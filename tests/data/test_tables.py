@@ -76,6 +76,7 @@ def test_arrays_load_no_frame_library():
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
+@pytest.mark.skipif(pd.__version__ < "3", reason="older pandas copies when selecting columns")
 def test_a_block_of_a_frame_is_not_copied():
     frame = pd.DataFrame(simulate(30, 4)[0], columns=list("yabc"))
     assert np.shares_memory(prepare("y ~ .", frame).matrix, frame.to_numpy())
