@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from parsimon import ElasticNet, Lasso, Ridge
+from parsimon.errors import DataError
 from tests.support import simulate
 
 
@@ -56,3 +57,19 @@ def test_a_second_at_still_tunes_what_it_leaves_open(select):
     table = model.path_.table.query("l1_ratio == 0.2")
     moved = model.at(l1_ratio=0.9).at(l1_ratio=0.2)
     assert moved.lam_ == table["lam"][table[select or "cv"].idxmin()]
+
+
+@pytest.mark.parametrize(("estimator", "order", "bound"), [(Ridge, 2, 12.0), (Lasso, 1, 60.0)])
+def test_a_generous_bound_has_a_solution_under_separation(estimator, order, bound):
+    X, _ = simulate(40, 2)
+    y = X[:, 0] > 0
+    X[:, 0] += 0.2 * (2 * y - 1)
+    model = estimator(family="binomial", bound=bound).fit(X, y)
+    assert np.linalg.norm(model.coef_ * X.std(axis=0), order) <= bound * (1 + 1e-9)
+    assert model.lam_ > 0
+    assert (model.predict(X) == y).all()
+
+
+def test_counts_that_are_all_zero_are_named_as_the_cause():
+    with pytest.raises(DataError, match="zero in every row"):
+        Lasso(family="poisson").fit(simulate(30, 3)[0], np.zeros(30))

@@ -47,6 +47,11 @@ class Follower:
         start = working.solve(np.zeros(1), (working.penalty.l1 == 0)[None])
         if np.isnan(start).any():
             if not working.run.in_fold:
+                if not problem.rows.response.any():
+                    raise DataError(
+                        "The response is zero in every row, so its rate has no finite estimate. "
+                        "Give rows in which it occurs."
+                    )
                 raise DataError(
                     "The unpenalized terms alone separate the outcomes, so their coefficients have "
                     "no finite estimate. Take them out of keep, or give them a penalty factor."

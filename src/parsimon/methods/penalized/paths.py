@@ -1,12 +1,13 @@
 """Penalized paths in the user's units: which solver serves, and on which grid."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from parsimon.arrays import Floats
-from parsimon.errors import OptionError
+from parsimon.errors import DataError, OptionError
 from parsimon.families import GAUSSIAN
 from parsimon.intervals import residual_quantiles
 from parsimon.methods.penalized.following import Follower
@@ -114,10 +115,18 @@ def bounded(request: Request, mix: float, bound: float) -> Path:
     def excess_at(lam: float) -> float:
         return float(excess(for_mix(quick, mix, np.array([lam])))[0])
 
+    def least_penalty() -> float:
+        """Zero, unless the data is wide or separated and so has no single unpenalized fit."""
+        if problem.n > problem.p:
+            with suppress(DataError):
+                excess_at(0.0)
+                return 0.0
+        return 1e-5 * lams[-1]
+
     survey = for_mix(quick, mix, None)
     lams, over = survey.grid["lam"], excess(survey) > 0
     high = lams[~over][-1] if not over[0] else lams[0]
-    low = lams[over][0] if over.any() else 0.0 if problem.n > problem.p else 1e-5 * lams[-1]
+    low = lams[over][0] if over.any() else least_penalty()
     while excess_at(high) > 0 and high < 1e30 * lams[0]:
         low, high = high, high * 1e3
     if bound == 0 or excess_at(high) >= 0:
