@@ -175,7 +175,7 @@ def _solved(method: Method, problem: Problem, grid: Grid | None, run: Run) -> Pa
     ):
         return method.solve(problem, grid, run)
     _ = problem.cross
-    tasks = [lambda: method.solve(problem, grid, run), lambda: problem.criteria]
+    tasks: list[Any] = [lambda: method.solve(problem, grid, run), lambda: problem.criteria]
     return parallel_map(lambda task: task(), tasks, 2)[0]
 
 

@@ -81,7 +81,7 @@ def from_triangle(triangle: Floats, p: int, noise: Floats) -> Root:
 
 def stack(blocks: Iterable[Floats]) -> Floats:
     """R from the QR of the blocks, one above the other."""
-    return np.linalg.qr(np.vstack(list(blocks)), mode="r")
+    return np.asarray(np.linalg.qr(np.vstack(list(blocks)), mode="r"))
 
 
 def centred_triangle(blocks: Iterable[Floats]) -> Floats:

@@ -151,7 +151,7 @@ class LikelihoodSet(WorkingSet):
             first = min(stop if good.all() else first + int(good.argmin()), stop)
             recent = history[:, first:stop, :steps]
             coefs[first:stop], curved[first:stop] = (_anderson(*recent[2:]) @ recent[:2])[:, :, 0]
-        self._adapt(steps if stop == len(lams) else MOST_STEPS, np.count_nonzero(out[0]))
+        self._adapt(steps if stop == len(lams) else MOST_STEPS, int(np.count_nonzero(out[0])))
         return out[:stop]
 
     def _adapt(self, steps: int, active: int) -> None:

@@ -1,6 +1,8 @@
 """Penalized least squares on the columns that have a chance of being in the model."""
 
 from collections.abc import Callable
+from functools import reduce
+from operator import add
 from typing import Any
 
 import numpy as np
@@ -133,7 +135,9 @@ class WorkingSet:
             return of(slice(None))
         cuts = spans(n, count)
         lanes = [cuts[lane] for lane in spans(count, min(self.run.jobs, count))]
-        return sum(parallel_map(lambda lane: sum(map(of, lane)), lanes, self.run.jobs))  # type: ignore[return-value]
+        return reduce(
+            add, parallel_map(lambda lane: reduce(add, map(of, lane)), lanes, self.run.jobs)
+        )
 
     def reweight(self, roots: Floats) -> None:
         def products(span: slice) -> Floats:
