@@ -57,8 +57,8 @@ def test_a_scheduler(cli, folder):
     assert remote.json["coefficients"] == pytest.approx(whole.json["coefficients"], rel=1e-8)
 
 
-def test_spellings_that_differ_between_files_are_pointed_out(cli, folder, tmp_path):
-    part = tmp_path / "parts" / "2.csv"
-    part.write_text(part.read_text().replace("Yes", "yes"))
-    notes = cli("fit", folder, "Balance ~ Student", "--method", "ols", "--json").json["notes"]
-    assert any("'yes' and 'Yes' as separate levels" in note for note in notes)
+def test_spellings_are_merged_across_files(cli, folder, tmp_path):
+    part = tmp_path / "parts" / "1.csv"
+    part.write_text(part.read_text().replace("South", "south"))
+    whole, parts = (cli("fit", file, "Balance", "--json").json for file in ("whole.csv", folder))
+    assert parts["coefficients"] == pytest.approx(whole["coefficients"], rel=1e-8, abs=1e-9)

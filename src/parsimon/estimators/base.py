@@ -57,7 +57,11 @@ class Estimator(RegressorMixin, BaseEstimator):
         """
         self.model_ = fitting.fit(self._method, X, y, sample_weight, groups)
         is_column = hasattr(y, "__array__") and not hasattr(y, "columns") and not is_dask(y)
-        if is_column and np.asarray(y).ndim == 2 and not self._method.takes_several_responses:
+        if (
+            is_column
+            and len(getattr(y, "shape", ())) == 2
+            and not self._method.takes_several_responses
+        ):
             message = "A column-vector y was passed when a 1d array was expected. Use y.ravel()."
             warnings.warn(message, DataConversionWarning, stacklevel=2)
         return self

@@ -204,7 +204,7 @@ def _newton_step(
             new = np.sqrt(max(old * old + growth, 0.0))
             change += lam * growth * (penalty[L1, start] / (old + new) + penalty[L2, start] / 2)
         for k in chosen:
-            change += move[k] * (_product(columns, k, image) / 2 - gradient[k])
+            change += move[k] * (_product(columns, int(k), image) / 2 - gradient[k])
         if change <= 0:
             for k in chosen:
                 coef[k] += move[k]

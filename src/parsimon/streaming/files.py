@@ -1,7 +1,7 @@
 """A file, a folder or a glob, as one table."""
 
 import os
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -9,6 +9,7 @@ from typing import Any
 
 from parsimon.arrays import fits_in_memory
 from parsimon.data.files import read_batches, read_table
+from parsimon.data.files.levels import merged_spellings
 from parsimon.data.files.options import Options
 from parsimon.data.files.reader import with_factors
 from parsimon.errors import DataError
@@ -52,6 +53,16 @@ class Files(Source):
 
         self._begun, options = None, self._narrowed(columns)
         return reduce_parts(work, merge, [(partial(_read, path, options),) for path in self.paths])
+
+    def unify_spellings(self, counts: Mapping[str, Mapping[str, int]]) -> bool:
+        """The reader merges spellings within a file, and other files may prefer other ones."""
+        verbatim, levels = Options(**self.options).text, {}
+        for name, tally in counts.items():
+            if name not in verbatim and (rarer := merged_spellings(tally)):
+                levels[name] = [level for level in tally if level not in rarer]
+        if levels:
+            self.options = self.options | {"levels": levels | dict(self.options.get("levels", {}))}
+        return bool(levels)
 
     def _narrowed(self, columns: Columns) -> dict[str, Any]:
         return self.options if columns is None else self.options | {"columns": list(columns)}

@@ -151,6 +151,10 @@ class Planner:
         self.source.require_another_pass(f"Finding the levels of {label(variables[0])!r}")
         names = list(dict.fromkeys(name for variable in variables for name in sources(variable)))
         tallies = self.source.reduce(partial(survey, variables), merge_tallies, names)
+        if self.source.unify_spellings(
+            {v: t.counts for v, t in tallies.items() if isinstance(v, str)}
+        ):
+            tallies = self.source.reduce(partial(survey, variables), merge_tallies, names)
         unique: list[Variable] = []
         for variable, tally in tallies.items():
             if (factor := self._factor(variable, tally)) is not None:

@@ -1,7 +1,7 @@
 """Where batches come from, and how a pass over them runs on one machine."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 from typing import Any, TypeVar
@@ -52,6 +52,10 @@ class Source:
             return work(begun[1], 0)
         self.require_another_pass("This fit")
         return work(filter(len, self.batches(columns)), 0)
+
+    def unify_spellings(self, counts: Mapping[str, Mapping[str, int]]) -> bool:
+        """From now on, read each counted level in one spelling. Returns whether that is new."""
+        return False
 
     def require_another_pass(self, what: str) -> None:
         if not self.repeatable:

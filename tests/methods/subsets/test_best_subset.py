@@ -2,6 +2,7 @@
 
 import signal
 import threading
+import time
 from itertools import count
 
 import numpy as np
@@ -146,8 +147,10 @@ def test_an_interrupt_ends_every_thread(jobs, monkeypatch):
     calls, explore, before = count(), tree.Tree._explore, set(threading.enumerate())
 
     def interrupting(*arguments):
-        if next(calls) == 5:
+        if (call := next(calls)) == 5:
             signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        if call >= 5:
+            time.sleep(0.2)  # So that a busy machine still lets the main thread hear it.
         return explore(*arguments)
 
     monkeypatch.setattr(tree.Tree, "_explore", interrupting)
