@@ -13,7 +13,6 @@ from parsimon.intake import sample_for
 from parsimon.intervals import residual_quantiles
 from parsimon.methods import make_method
 from parsimon.methods.base import Method, SelectingMethod
-from parsimon.methods.ols import plain_fit
 from parsimon.model import Model, plain_options
 from parsimon.path import Grid, Path
 from parsimon.problem import Problem
@@ -117,18 +116,15 @@ def refit_to(method: Method, model: Model, data: Any, y: Any, weights: Any) -> M
 
 def refit(model: Model, sample: Sample) -> Model:
     """The plain fit of a model's chosen terms to a sample, with classical inference."""
+    from parsimon.methods.glm import maximum_likelihood
+
     problem, layout = sample.problem, sample.problem.layout
     chosen = layout.columns_of(layout.find_terms(model.selected, "The model"))
     if model.options.get("whole_terms") is False and "size" in model.path.grid:
         names = {model.encoding.layout.names[j] for j in model.columns}
         chosen = chosen[[layout.names[j] in names for j in chosen]]
     plain = make_method("ols" if problem.family is GAUSSIAN else "glm")
-    if problem.family is GAUSSIAN:
-        path = plain_fit(problem, chosen)
-    else:
-        from parsimon.methods.glm import maximum_likelihood
-
-        path = maximum_likelihood(problem, chosen)
+    path = maximum_likelihood(problem, chosen)
     _describe(path, problem)
     options = {name: model.options[name] for name in plain.options()}
     title = f"{plain.title}, refitted on the terms chosen"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -72,6 +72,11 @@ class Path:
     def coefficients(self, point: int) -> Floats:
         """One point's coefficients, responses by columns."""
         return self._spread(self.values[point])
+
+    def only(self, point: int) -> Path:
+        """One point's coefficients and intercepts as a path, for predicting and nothing else."""
+        one = slice(point, point + 1)
+        return replace(self, values=self.values[one], intercepts=self.intercepts[one])
 
     def _spread(self, values: Floats) -> Floats:
         if len(self.support) == self.width:

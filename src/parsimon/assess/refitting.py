@@ -67,9 +67,7 @@ def fit_part(method: Method, sample: Sample, run: Run, splits: Splits | None = N
 
 def score_model(model: Model, held_out: Problem, kept: int) -> Score:
     """The deviance, or squared error, of the chosen point alone."""
-    path, point = model.path, slice(model.point, model.point + 1)
-    chosen = replace(path, values=path.values[point], intercepts=path.intercepts[point])
-    return score(held_out, chosen, "deviance", kept)
+    return score(held_out, model.path.only(model.point), "deviance", kept)
 
 
 def is_unproven(model: Model) -> bool:

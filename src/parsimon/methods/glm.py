@@ -1,11 +1,10 @@
 """The plain maximum-likelihood fit of a generalized linear model: a path of one point."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from parsimon.arrays import Floats, Integers
+from parsimon.arrays import Integers
 from parsimon.errors import DataError
 from parsimon.families import GAUSSIAN, POISSON
 from parsimon.methods.base import Method
@@ -46,8 +45,8 @@ def maximum_likelihood(problem: Problem, columns: Integers | None = None) -> Pat
     else:
         estimate = at_rest(problem, estimate)
     columns, deviance = estimate.columns, np.array([estimate.deviance])
-    path = likelihood_path(
-        problem, {}, columns, estimate.values[None], [estimate.intercept], deviance, [len(columns)]
+    path = problem.to_likelihood_path(
+        {}, columns, estimate.values[None], [estimate.intercept], deviance, [len(columns)]
     )
     kept, factor = estimate.step.columns, np.full((len(columns),) * 2, np.nan)
     factor[kept] = np.pad(estimate.spread, ((0, 0), (0, len(columns) - len(kept))))
@@ -77,30 +76,6 @@ def _linear_fit(problem: Problem, columns: Integers | None) -> Path:
         ) from None
 
 
-def likelihood_path(
-    problem: Problem,
-    grid: Grid,
-    support: Integers,
-    values: Floats,
-    intercepts: Sequence[float],
-    deviances: Floats,
-    freedom: Sequence[int],
-) -> Path:
-    """The path, in original units, for points by `support` of coefficients on the `design`."""
-    values = values * problem.scale[support]
-    at_zero = np.asarray(intercepts) - values @ problem.centre[support]
-    return Path(
-        problem.p,
-        support,
-        values[:, None],
-        at_zero[:, None],
-        grid,
-        deviances,
-        np.asarray(freedom, dtype=float),
-        sparse=problem.sparse,
-    )
-
-
 def family_notes(problem: Problem, path: Path, point: int) -> list[str]:
     """What the user should know about the chosen point of a binomial or Poisson path."""
     notes = _dispersion_notes(problem, path, point) if problem.family is POISSON else []
@@ -113,10 +88,9 @@ def family_notes(problem: Problem, path: Path, point: int) -> list[str]:
 def _dispersion_notes(problem: Problem, path: Path, point: int) -> list[str]:
     from scipy.special import chdtrc
 
-    rows, only = problem.rows, slice(point, point + 1)
+    rows = problem.rows
     freedom = problem.n - problem.intercept - np.nan_to_num(path.freedom[point])
-    one = replace(path, values=path.values[only], intercepts=path.intercepts[only])
-    mean = np.maximum(POISSON.mean(linear_predictor(rows, one)[0, 0]), 1e-12)
+    mean = np.maximum(POISSON.mean(linear_predictor(rows, path.only(point))[0, 0]), 1e-12)
     pearson = float(rows.weights @ ((rows.response[:, 0] - mean) ** 2 / mean))
     if freedom < 1 or pearson < OVERDISPERSED * freedom or chdtrc(freedom, pearson) > 0.01:
         return []

@@ -359,3 +359,28 @@ class Problem:
             sparse=self.sparse,
             **more,
         )
+
+    def to_likelihood_path(
+        self,
+        grid: Grid,
+        support: Integers,
+        values: Floats,
+        intercepts: Any,
+        deviances: Floats,
+        freedom: Any,
+        **more: Any,
+    ) -> Path:
+        """The same for a likelihood, whose response is not standardized and has its intercept."""
+        values = values * self.scale[support]
+        at_zero = np.asarray(intercepts) - values @ self.centre[support]
+        return Path(
+            self.p,
+            support,
+            values[:, None],
+            at_zero[:, None],
+            grid,
+            deviances,
+            np.asarray(freedom, dtype=float),
+            sparse=self.sparse,
+            **more,
+        )

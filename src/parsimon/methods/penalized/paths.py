@@ -93,11 +93,10 @@ def _in_original_units(request: Request, shape: Shape, solution: Solution, grid:
         freedom = freedom.lower_bounds() if request.need_freedom else np.zeros(len(values))
     if problem.family is GAUSSIAN:
         return problem.to_path(grid, values, solution.rss, freedom, support, **more)
-    values = values * problem.scale[support]
-    intercepts = solution.intercepts - values @ problem.centre[support]
-    deviance = solution.rss * problem.weight
-    parts = problem.p, support, values[:, None], intercepts[:, None], grid, deviance, freedom
-    return Path(*parts, sparse=problem.sparse, **more)
+    deviances = solution.rss * problem.weight
+    return problem.to_likelihood_path(
+        grid, support, values, solution.intercepts, deviances, freedom, **more
+    )
 
 
 def bounded(request: Request, mix: float, bound: float) -> Path:

@@ -12,7 +12,6 @@ import numpy as np
 
 from parsimon.arrays import Floats, Integers
 from parsimon.layout import Layout
-from parsimon.methods.glm import likelihood_path
 from parsimon.methods.likelihood import design_of, fit_columns
 from parsimon.methods.separation import finite_fit
 from parsimon.methods.subsets.state import Fit, Moves, State, spread
@@ -183,7 +182,7 @@ def deviance_path(problem: Problem, fits: Sequence[Fit]) -> Path:
     sizes = [len(fit.columns) for fit in fits]
     intercepts, deviances = [fit.intercept for fit in fits], np.array([fit.rss for fit in fits])
     grid = {"size": np.array(sizes)}
-    path = likelihood_path(problem, grid, support, values, intercepts, deviances, sizes)
+    path = problem.to_likelihood_path(grid, support, values, intercepts, deviances, sizes)
     if separated.any():
         path.measures["separated"] = separated
     return path
