@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from functools import cache
@@ -63,9 +63,16 @@ def parallel_map(
     context.run(_abandoned.set, (*_abandoned.get(), abandoned))
     with one_blas_thread(), ThreadPoolExecutor(min(jobs, len(items))) as pool:
         try:
-            return list(pool.map(lambda item: context.copy().run(function, item), items))
+            calls = [pool.submit(context.copy().run, function, item) for item in items]
+            pending = set(calls)
+            while pending:  # A wait with no end can sleep through Ctrl-C.
+                done, pending = wait(pending, 0.1, FIRST_EXCEPTION)
+                for call in filter(done.__contains__, calls):
+                    call.result()
+            return [call.result() for call in calls]
         finally:
             abandoned.set()
+            pool.shutdown(cancel_futures=True)
 
 
 def checkpoint() -> None:

@@ -2,7 +2,7 @@
 
 import signal
 import threading
-import time
+from contextlib import suppress
 from itertools import count
 
 import numpy as np
@@ -13,6 +13,7 @@ from parsimon import OLS, BestSubset, Stepwise
 from parsimon.errors import OptionError
 from parsimon.methods.subsets import tree
 from tests.support import simulate, table
+from tests.test_threads import until_stopped
 
 
 @pytest.fixture
@@ -149,8 +150,9 @@ def test_an_interrupt_ends_every_thread(jobs, monkeypatch):
     def interrupting(*arguments):
         if (call := next(calls)) == 5:
             signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
-        if call >= 5:
-            time.sleep(0.2)  # So that a busy machine still lets the main thread hear it.
+        if call >= 5 and threading.current_thread() is not threading.main_thread():
+            with suppress(KeyboardInterrupt):  # The slice lasts until the main thread has heard.
+                until_stopped([])
         return explore(*arguments)
 
     monkeypatch.setattr(tree.Tree, "_explore", interrupting)
@@ -158,7 +160,7 @@ def test_an_interrupt_ends_every_thread(jobs, monkeypatch):
         BestSubset(n_jobs=jobs).fit(*diabetes(64))
     for thread in set(threading.enumerate()) - before:
         thread.join()
-    assert next(calls) < 40
+    assert next(calls) <= 5 + jobs
 
 
 @pytest.mark.parametrize("noise", [0, 0.1])
