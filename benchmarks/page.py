@@ -5,12 +5,15 @@ from pathlib import Path
 from benchmarks import chart, results, wording
 from benchmarks.case import Case, Suite
 from benchmarks.exchange import Values
+from benchmarks.grid import report
+from benchmarks.grid.tables import MATRICES
 from benchmarks.peers import OURS
 from benchmarks.suites import SUITES
 from benchmarks.workers import ROOT
 
 APART = "‡"
 METHOD = Path(__file__).with_name("method.md")
+GRID_METHOD = METHOD.parent / "grid" / "method.md"
 
 
 def _table(header: list[str], rows: list[list[str]]) -> str:
@@ -88,8 +91,10 @@ def _setting(stored: Values) -> list[str]:
 
 
 def write(stored: Values, docs: Path = ROOT / "docs") -> None:
-    cases = {name: stored.get(name, {}).get("cases", {}) for name in SUITES}
+    cases = {name: stored.get(name, {}).get("cases", {}) for name in (*SUITES, *MATRICES)}
+    matrices = [(name, m) for name, group in MATRICES.items() if cases[name] for m in group]
     summary = [_summary_row(suite, cases[name]) for name, suite in SUITES.items()]
+    summary += [report.summary_row(matrix, cases[name]) for name, matrix in matrices]
     parts = [
         "# Performance",
         "`python -m benchmarks --write` measures everything here and writes this page. A ratio is "
@@ -102,6 +107,14 @@ def write(stored: Values, docs: Path = ROOT / "docs") -> None:
     for name, suite in SUITES.items():
         if _measured(suite, cases[name]):
             parts += _section(name, suite, cases[name])
+    if matrices:
+        parts.append(GRID_METHOD.read_text(encoding="utf-8").strip())
+    for name, matrix in matrices:
+        parts += [
+            f"### {matrix.title}",
+            f"`python -m benchmarks {name}`. {matrix.description}",
+            _table(*report.layout(matrix, cases[name])),
+        ]
     (docs / "images").mkdir(parents=True, exist_ok=True)
     (docs / "performance.md").write_text("\n\n".join(filter(None, parts)) + "\n", encoding="utf-8")
     chart.draw(cases, docs / "images" / "speed.svg")

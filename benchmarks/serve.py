@@ -4,6 +4,7 @@ import gc
 import re
 import sys
 import time
+import tracemalloc
 import warnings
 from importlib import import_module
 from importlib.metadata import version
@@ -18,7 +19,7 @@ class Session:
         self.adapter, self.threads = adapter, threads
 
     def prepare(self, task: str, folder: str, jobs: str) -> list[str]:
-        self.release()
+        self.calls = self.read = self.fitted = None
         data = SimpleNamespace(**exchange.load(Path(folder)), threads=self.threads, jobs=int(jobs))
         self.calls, self.read = getattr(self.adapter, task)(data)
         return list(self.calls)
@@ -37,6 +38,14 @@ class Session:
         Path("/proc/self/clear_refs").write_text("5")  # Forget this process's earlier peaks.
         before = _resident("VmRSS")
         return [*self.time(setting, "1"), before, _resident("VmHWM")]
+
+    def trace(self, setting: str) -> list[int]:
+        """The peak of the bytes that the call allocates. Unlike `weigh`, needs no fresh process."""
+        tracemalloc.start()
+        self.time(setting, "1")
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return [peak]
 
     def answer(self, folder: str) -> list[str]:
         exchange.save(Path(folder), self.read(self.fitted))

@@ -175,15 +175,6 @@ def _compare() -> list[Case]:
     ]
 
 
-def _interfaces() -> list[Case]:
-    forms = ("C array", "Fortran array", "float32", "pandas", "Polars", "formula")
-    fit, predict = partial(simulated, TALL, cv=True), partial(simulated, SMALL)
-    return [_reported(f"fit, {form}", "interface", partial(fit, form=form)) for form in forms] + [
-        _reported(f"predict one row, {form}", "predict", partial(predict, form=form))
-        for form in ("C array", "pandas", "formula")
-    ]
-
-
 def _command() -> list[Case]:
     def case(name: str, arguments: str, seconds: float, first: bool = False) -> Case:
         make = partial(workloads.command, arguments, empty_cache=first)
@@ -333,11 +324,6 @@ SUITES = {
         "`parsimon compare` as a process, on a folder of Parquet files with 50 predictors, against "
         "reading them and forming X'X in a running one. The files are links to one, in memory.",
         _streams(),
-    ),
-    "interfaces": Suite(
-        "Forms of input",
-        f"One lasso with 10-fold CV on {TALL}, and one prediction from 19 columns.",
-        _interfaces(),
     ),
     "command": Suite("Command line and files", "A command is timed as a process.", _command()),
 }

@@ -1,8 +1,8 @@
 """Worker processes, one for each peer and thread count, kept alive between cases.
 
 A request is a line of tab-separated words: `prepare TASK FOLDER JOBS`, `time SETTING REPEATS`,
-`weigh SETTING`, `answer FOLDER` or `release`. A reply is a line that starts with `@ok`, `@error`
-or `@absent`.
+`weigh SETTING`, `trace SETTING`, `answer FOLDER` or `release`. A reply is a line that starts with
+`@ok`, `@error` or `@absent`.
 """
 
 import os
@@ -28,6 +28,14 @@ class WorkerError(Exception):
 
 class AbsentError(WorkerError):
     """The peer is not installed."""
+
+
+def run_command(arguments: list, **variables: str) -> None:
+    """Run `parsimon` as a process."""
+    command = [Path(sys.executable).with_name("parsimon"), *arguments]
+    done = subprocess.run(command, env=os.environ | variables, capture_output=True, text=True)
+    if done.returncode:
+        raise RuntimeError(done.stderr[-300:])
 
 
 def _command(peer: Peer) -> list[str]:

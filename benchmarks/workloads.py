@@ -65,18 +65,20 @@ def _draw(shape: Shape, seed: int) -> tuple[np.ndarray, np.ndarray]:
     return X, X @ coef
 
 
+def response(mean: np.ndarray, family: str, seed: int, signal_to_noise: float = 3.0) -> np.ndarray:
+    random, spread = np.random.default_rng([seed, 1]), mean.std()
+    if family == "binomial":
+        return random.binomial(1, special.expit(2 * mean / spread)).astype(float)
+    if family == "poisson":
+        return random.poisson(np.exp(0.5 + 0.7 * mean / spread)).astype(float)
+    return mean + random.normal(0, spread / np.sqrt(signal_to_noise), len(mean))
+
+
 def simulated(shape: Shape, seed: int, quick: bool, **options: object) -> Values:
     """X and y, and `options`, of which `family` shapes y and `cv` asks for fold labels."""
     X, mean = _draw(shape.shrunk() if quick else shape, seed)
-    random = np.random.default_rng([seed, 1])
     data = {"X": X, "family": "gaussian"} | options
-    spread = mean.std()
-    if data["family"] == "binomial":
-        data["y"] = random.binomial(1, special.expit(2 * mean / spread)).astype(float)
-    elif data["family"] == "poisson":
-        data["y"] = random.poisson(np.exp(0.5 + 0.7 * mean / spread)).astype(float)
-    else:
-        data["y"] = mean + random.normal(0, spread / np.sqrt(shape.signal_to_noise), len(mean))
+    data["y"] = response(mean, data["family"], seed, shape.signal_to_noise)
     if data.pop("cv", False):
         data["folds"] = _folds(len(mean), seed)
     return data
@@ -118,6 +120,24 @@ def hitters(seed: int, quick: bool) -> Values:
     return {"X": table.to_numpy(float)[:, : 4 if quick else None], "y": y} | {
         "folds": _folds(len(y), seed)
     }
+
+
+def college(seed: int, quick: bool) -> Values:
+    table = pd.read_csv(EXAMPLES / "college.csv")[: 200 if quick else None]
+    return {"y": table.pop("Grad.Rate").to_numpy(float), "X": table}
+
+
+def factors(seed: int, quick: bool) -> Values:
+    """Four numbers, and factors as text with 2, 3, 5, 8, 14 or 40 levels. Half have an effect."""
+    random, n = np.random.default_rng(seed), 400 if quick else 6_000
+    table = pd.DataFrame(random.normal(size=(n, 4))).add_prefix("x")
+    mean = (table["x0"] - table["x1"]).to_numpy()
+    for number, levels in enumerate((2, 3, 5, 8) if quick else (2, 3, 5, 8, 14, 40) * 2):
+        codes = random.integers(levels, size=n)
+        table[f"f{number}"] = [f"level{code}" for code in codes]
+        if number < (2 if quick else 6):
+            mean = mean + random.normal(size=levels)[codes]
+    return {"X": table, "y": response(mean, "gaussian", seed)}
 
 
 def ames(seed: int, quick: bool) -> Values:

@@ -16,6 +16,9 @@ from sklearn.preprocessing import StandardScaler
 
 from benchmarks import checks, exchange, page, results, workloads
 from benchmarks.__main__ import main
+from benchmarks.grid import report, timing
+from benchmarks.grid.samples import FORMS
+from benchmarks.grid.tables import CELLS, MATRICES
 from benchmarks.measure import measure
 from benchmarks.suites import SMALL, SUITES, TALL, WIDE
 from benchmarks.workers import Workers
@@ -170,3 +173,75 @@ def test_page_shows_losses_and_absent_peers(tmp_path):
     for expected in ("An abacus", "| 0.5x |", "**missed (ratio)**", "**absent**", "4x: missed"):
         assert expected in text
     assert (tmp_path / "images" / "speed.svg").stat().st_size
+
+
+def test_cells_are_distinct_and_fill_their_matrices():
+    matrices = [matrix for group in MATRICES.values() for matrix in group]
+    assert len(CELLS) == sum(len(matrix.cells) for matrix in matrices)
+    for matrix in matrices:
+        header, rows = report.layout(matrix, {})
+        assert len(rows) * (len(header) - len(matrix.headings)) == len(matrix.cells)
+
+
+@pytest.mark.parametrize(
+    "name", [name for name in CELLS if name.endswith("/ real") and not name.startswith("compare")]
+)
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_every_operation_runs(name, tmp_path):
+    for call in filter(None, (CELLS[name].call, CELLS[name].beside)):
+        replace(call, threads=1).bind(quick=True, scratch=tmp_path)()
+
+
+@pytest.mark.parametrize("form", FORMS[1:-1])
+def test_every_interface_gets_the_same_problem(form):
+    if form == "Polars":
+        pytest.importorskip("polars")
+    cell = CELLS[f"predict / factor-heavy / {form}"]
+    assert np.allclose(cell.call.bind(quick=True)(), cell.beside.bind(quick=True)(), atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("name", "call", "beside", "expected"),
+    [
+        ("lasso / tall", timed(2), timed(1), "**2 s<br>2 times**"),
+        ("lasso / tall", timed(1), timed(2, stopped=True), "1 s<br>under 0.5 times"),
+        ("PLS / tall", timed(15, stopped=True), timed(1), "**over 15 s<br>over 15 times**"),
+        ("PLS / tall", {"error": True}, timed(1), "**failed**"),
+        ("lasso / tall / pandas", timed(1.25), timed(1), "1.25 s<br>1.25 times"),
+        ("lasso / tall / pandas", timed(1.35), timed(1), "**1.35 s<br>1.35 times**"),
+        ("lasso / tiny / pandas", timed(0.003), timed(0.001), "3 ms<br>3 times"),
+        ("lasso / tiny / pandas", timed(0.005), timed(0.001), "**5 ms<br>5 times**"),
+        ("predict one row / tiny / C array", timed(2e-4), timed(2e-4), "**0.2 ms**"),
+        (
+            "PLS / 60 x 2,000 / memory at 10 p",
+            {"bytes": 2e7},
+            {"bytes": 1e6},
+            "**20 MB<br>20 times; predicted 10**",
+        ),
+    ],
+)
+def test_cells_that_break_their_rule_are_bold(name, call, beside, expected):
+    matrix = replace(MATRICES["grid"][0], cells=[CELLS[name]])
+    _, (row,) = report.layout(matrix, {name: {"call": call, "beside": beside}})
+    assert row[-1] == expected
+
+
+@needs_posix
+def test_a_failing_cell_is_reported_and_the_next_one_runs(workers):
+    good = CELLS["PLS / 60 x 2,000 / memory at base"]
+    cells = [replace(good, name="unknown", memory=False), good, CELLS["OLS / wide"]]
+    measured = dict(timing.measure(cells, workers, 0, True))
+    failed, weighed, skipped = measured.values()
+    assert "KeyError" in failed["call"]["error"]
+    assert weighed["call"]["bytes"] > 0
+    assert skipped == {}
+    assert report.worst(measured).split()[-2:] == ["unknown", "failed"]
+
+
+def test_page_shows_the_grid_with_what_was_not_run(tmp_path):
+    cases = {"lasso / tall": {"call": timed(2), "beside": timed(1)}}
+    page.write({"grid": {"hardware": "An abacus", "cases": cases}}, tmp_path)
+    text = (tmp_path / "performance.md").read_text(encoding="utf-8")
+    assert "| lasso | LassoCV | not run | **2 s<br>2 times** | not run |" in text
+    assert "| Every operation | 0 of 213 | lasso / tall<br>212 not run |" in text
+    assert "| n/a |" in text

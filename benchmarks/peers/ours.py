@@ -1,6 +1,5 @@
 """parsimon, through its public interface, on row-major arrays."""
 
-import os
 import subprocess
 import sys
 import tempfile
@@ -9,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
 import parsimon
 from benchmarks.peers.shared import Data, Task
+from benchmarks.workers import run_command
 
 PACKAGE = "parsimon"
 
@@ -126,47 +125,20 @@ def compare(data: Data) -> Task:
     return {"default": lambda: parsimon.compare(data.X, data.y, **options)}, read
 
 
-def _inputs(data: Data) -> tuple[str | None, tuple]:
-    """The formula, and the arguments of `fit`, for one form of the same data."""
-    X, y = data.X, data.y
-    names = [f"x{j}" for j in range(X.shape[1])]
-    match data.form:
-        case "Fortran array":
-            X = np.asfortranarray(X)
-        case "float32":
-            X = X.astype(np.float32)
-        case "pandas":
-            X = pd.DataFrame(X, columns=names)
-        case "Polars":
-            import polars
+def cell(data: Data) -> Task:
+    """One side of a cell of the grid, which makes its own data."""
+    from benchmarks.grid.tables import CELLS  # Its imports would count in the memory figures.
 
-            X = polars.DataFrame(X, schema=names)
-        case "formula":
-            return "y ~ .", (pd.DataFrame(X, columns=names).assign(y=y),)
-    return None, (X, y)
-
-
-def interface(data: Data) -> Task:
-    formula, inputs = _inputs(data)
-    model = parsimon.Lasso(formula, cv=data.folds.astype(int), n_jobs=data.threads)
-    return {"default": lambda: model.fit(*inputs)}, _read_lowest_error
-
-
-def predict(data: Data) -> Task:
-    formula, inputs = _inputs(data)
-    model, row = parsimon.Lasso(formula, select="bic").fit(*inputs), inputs[0][:1]
-    return {"default": lambda: model.predict(row)}, lambda values: {"prediction": values}
+    call, seed, scratch = getattr(CELLS[data.name], data.side), int(data.seed), Path(data.scratch)
+    warm_up = call.bind(seed, True, scratch)
+    return {"warm-up": warm_up, "call": call.bind(seed, bool(data.quick), scratch)}, dict
 
 
 def command(data: Data) -> Task:
-    arguments = [Path(sys.executable).with_name("parsimon"), *data.arguments.split()]
-
     def call() -> None:
         with tempfile.TemporaryDirectory() as cache:
-            variables = os.environ | ({"NUMBA_CACHE_DIR": cache} if data.empty_cache else {})
-            done = subprocess.run(arguments, env=variables, capture_output=True, text=True)
-        if done.returncode:
-            raise RuntimeError(done.stderr[-300:])
+            variables = {"NUMBA_CACHE_DIR": cache} if data.empty_cache else {}
+            run_command(data.arguments.split(), **variables)
 
     return {"default": call}, lambda _: {}
 
