@@ -3,6 +3,7 @@
 import io
 from datetime import date, datetime
 from decimal import Decimal
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -130,3 +131,14 @@ def test_nested_columns_must_be_left_out():
     with pytest.raises(DataError, match="--drop tags"):
         read_table(stored(x=[1], tags=[["a"]]))
     assert list(read_table(stored(x=[1], tags=[["a"]]), drop=["tags"])) == ["x"]
+
+
+@pytest.mark.parametrize("name", ["sales.xls", "sales.ods"])
+def test_other_kinds_of_workbook(name):
+    frame = read_table(Path(__file__).parent / "workbooks" / name)
+    assert frame.fillna(-1).to_dict("list") == {
+        "price": [1.234, 2.5, -1],
+        "day": [datetime(2024, 3, day) for day in (4, 5, 31)],
+        "ok": [True, False, True],
+        "region": ["Süd", "None", "Süd"],
+    }

@@ -31,7 +31,7 @@ def typed_rule(survey: Survey, options: Options) -> Rule:
     if not (pa.types.is_floating(survey.kind) or pa.types.is_integer(survey.kind)):
         return Rule(lambda cells: cells, may_be_missing=survey.has_nulls)
     codes = _missing_codes(options)
-    return Rule(lambda cells: without(_as_float(cells), codes))
+    return Rule(lambda cells: without(_as_float(cells), codes), is_numeric=True)
 
 
 def verbatim_rule() -> Rule:
@@ -144,7 +144,7 @@ class TextColumn:
             values = cast_or_read(cells, cast, read, pa.float64(), self.absent)
             return without(values, _missing_codes(self.options))
 
-        rule = Rule(convert, notes + self._codes_notes())
+        rule = Rule(convert, notes + self._codes_notes(), is_numeric=True)
         if unit:
             example = ": 12% is 12" * (unit == "%")
             rule.notes.append(f"read as numbers without the {unit!r}{example}.")

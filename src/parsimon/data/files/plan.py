@@ -1,13 +1,16 @@
 """The decisions for a whole file, made once and then applied to each of its batches."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from parsimon.arrays import Floats
+from parsimon.data.files import totals
 from parsimon.data.files.columns import TextColumn, typed_rule, verbatim_rule
 from parsimon.data.files.grid import Grid, no_rows
 from parsimon.data.files.marks import tidy
@@ -19,23 +22,43 @@ from parsimon.errors import DataError, counted, listing
 
 _MOST_SENTENCES = 20  # pandas copies a frame's attrs in every operation.
 _THREADED_ROWS = 50_000
+_SUMMED_COLUMNS = 40
+_TAIL_ROWS = 1000
 
 
 class Plan:
     """Surveys the tables of a grid, and chooses a rule for every column."""
 
-    def __init__(self, grid: Grid, tables: Iterable[pa.Table]) -> None:
-        self.grid = grid
+    def __init__(self, grid: Grid, tables: Callable[[], Iterable[pa.Table]]) -> None:
+        self.grid, self.tables, self.rows = grid, tables, 0
         self.notes, self.reading = list(grid.notes), list(grid.reading)
         self.row_names: int | None = None
-        self.rules = self._rules(self._named(self._surveys(tables)))
+        surveys, tail = self._surveys()
+        self.rules = self._rules(self._named(surveys))
+        if grid.first_number and self._ends_in_total(tail):
+            self.rows -= 1
+            self.notes.append(
+                "Skipped the last row, whose numbers are the totals of their columns. If it is"
+                " data, move it up."
+            )
         if grid.blank_rows:
             self.reading.append(f"Skipped {counted(grid.blank_rows, 'blank row')}.")
         self.notes += self._sentences({at: rule.notes for at, rule in self.rules.items()})
         self.reading += self._sentences({at: rule.reading for at, rule in self.rules.items()})
 
-    def frame(self, table: pa.Table, first_row: int = 0) -> pd.DataFrame:
-        """Convert one table of the grid."""
+    def frames(self) -> Iterator[pd.DataFrame]:
+        """The rows of data, converted."""
+        return (self._frame(table, first_row) for table, first_row in self._first(self.rows))
+
+    def _first(self, rows: int) -> Iterator[tuple[pa.Table, int]]:
+        """The tables that hold so many of the first rows, each with the number before it."""
+        start = 0
+        for table in self.tables():
+            if table.num_rows and start < rows:
+                yield table.slice(0, rows - start), start
+            start += table.num_rows
+
+    def _frame(self, table: pa.Table, first_row: int) -> pd.DataFrame:
         cells = dict(zip(self.grid.wanted, table.columns, strict=True))
         arrays = self._each(lambda at: self.rules[at].convert(cells[at]), self.rules, len(table))
         names = [self.grid.label(at) for at in arrays]
@@ -50,17 +73,33 @@ class Plan:
         frame.attrs = {"notes": list(self.notes), "reading": list(self.reading)}
         return frame
 
-    def _surveys(self, tables: Iterable[pa.Table]) -> dict[int, Survey]:
+    def _surveys(self) -> tuple[dict[int, Survey], pa.Table]:
+        """A survey of each column, and the last rows."""
         surveys: dict[int, Survey] = {}
-        rows = 0
-        for table in tables:
+        last: list[pa.Table] = []
+        for table in self.tables():
             kinds = zip(self.grid.wanted, table.schema.types, strict=True)
             surveys = surveys or {at: Survey(kind) for at, kind in kinds}
             _mapped(Survey.add, table.num_rows, surveys.values(), table.columns)
-            rows += table.num_rows
-        if not rows:
+            self.rows += table.num_rows
+            last = [*last[-1:], table] if table.num_rows < _TAIL_ROWS else [table]
+        if not self.rows:
             raise no_rows()
-        return surveys
+        return surveys, pa.concat_tables(last)
+
+    def _ends_in_total(self, tail: pa.Table) -> bool:
+        places = {at: place for place, at in enumerate(self.grid.wanted)}
+        summed = [at for at, rule in self.rules.items() if rule.is_numeric][:_SUMMED_COLUMNS]
+
+        def numbers(table: pa.Table, start: int = 0) -> Floats:
+            def convert(at: int) -> Floats:
+                return self.rules[at].convert(table.column(places[at])[start:]).to_numpy()
+
+            return np.column_stack(list(self._each(convert, summed).values()))
+
+        if not summed or not totals.may_be_total(last := numbers(tail, -_TAIL_ROWS)):
+            return False
+        return totals.is_total(last[-1], (numbers(each) for each, _ in self._first(self.rows - 1)))
 
     def _named(self, surveys: dict[int, Survey]) -> dict[int, Survey]:
         """Leave out the columns with no name that are empty, or hold row names."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from parsimon.data.files.options import Options, spelled
@@ -107,13 +108,9 @@ def _frames(source: Any, options: Options, *, whole: bool) -> Generator[pd.DataF
             grid, plan = _grid(source, options, stack), None
             while plan is None:
                 with suppress(StartAgain):
-                    held = list(grid.tables(whole=True)) if whole else None
-                    plan = Plan(grid, held or grid.tables(whole=False))
-            rows = 0
-            for table in held or grid.tables(whole=False):
-                if table.num_rows:
-                    yield plan.frame(table, rows)
-                    rows += table.num_rows
+                    tables = partial(grid.tables, whole=whole)
+                    plan = Plan(grid, list(tables()).copy if whole else tables)
+            yield from plan.frames()
     except DataError as error:
         raise DataError(f"{name_of(source)}: {error}") from None
     except UnicodeError as error:

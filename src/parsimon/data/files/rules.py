@@ -31,6 +31,7 @@ class Rule:
     notes: list[str] = field(default_factory=list)
     reading: list[str] = field(default_factory=list)
     may_be_missing: bool = True
+    is_numeric: bool = False
 
 
 def by_distinct(cells: Cells, read: Callable[[str], Any], kind: pa.DataType) -> Cells:
