@@ -9,6 +9,8 @@ from pathlib import Path
 
 from parsimon.errors import ParsimonError
 
+PLOT_SUFFIXES = (".png", ".svg", ".pdf")
+
 
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:

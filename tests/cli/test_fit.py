@@ -197,3 +197,15 @@ def test_inference_is_the_librarys(cli):
     result = cli("fit", CREDIT, "Balance", "--infer", "--level", 0.9, "--json").json["inference"]
     expected = parsimon.infer(parsimon.Lasso("Balance ~ ."), table("credit.csv"), level=0.9).table
     pd.testing.assert_frame_equal(pd.DataFrame(result["table"]).T, expected)
+
+
+def test_inference_does_not_repeat_the_notes_on_the_data(cli):
+    out = cli("fit", EXAMPLES / "hitters.csv", "Salary", "--infer").out
+    assert out.count("with a missing response") == 1
+
+
+@pytest.mark.parametrize("method", ["forward", "backward", "stepwise"])
+def test_the_title_names_the_direction(cli, method):
+    out = cli("fit", CREDIT, "Balance", "-m", method, "--infer").out
+    assert out.startswith(f"{method.capitalize()} selection: ")
+    assert f"Inference after {method} selection: " in out

@@ -201,3 +201,11 @@ def test_a_single_column_of_text_keeps_its_gaps(cli, name):
     Path("new.csv").write_text("kind\na\n\nb\n")
     pd.DataFrame({"kind": ["a", None, "b"]}).to_excel("new.xlsx", index=False)
     np.testing.assert_allclose(numbers(cli("predict", "model.json", name).rows), [2, np.nan, 6])
+
+
+def test_a_row_of_totals_gets_no_prediction_beside_carried_columns(cli, tmp_path):
+    (tmp_path / "t.csv").write_text("x,z,y\n1,2,3\n2,2,5\n2,1,4\n2,3,5\n1,1,2\n8,9,19\n")
+    cli("fit", "t.csv", "y", "-m", "ols", "--save", "model.json")
+    result = cli("predict", "model.json", "t.csv", "--carry", "x")
+    assert [row["x"] for row in result.rows] == list("12221")
+    assert "totals" in result.err

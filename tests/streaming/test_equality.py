@@ -194,3 +194,12 @@ def test_compare_with_levels_in_one_fold():
     )
     for column in ("error", "error_se"):
         assert found[column].values == pytest.approx(expected[column].values, rel=1e-9)
+
+
+def test_files_are_predicted_with_the_levels_that_the_model_knows(tmp_path):
+    frame = numbers(60).assign(rooms=["1", "2", "3+"] * 20)
+    frame.to_csv(path := tmp_path / "new.csv", index=False)
+    for formula in "y ~ x0 + rooms", "y ~ x0 + factor(rooms)", 'y ~ I(rooms == "3+")':
+        model = OLS(formula).fit(frame.astype({"rooms": "category"}))
+        for data in path, Files(path):
+            assert model.predict(data) == pytest.approx(model.predict(frame))

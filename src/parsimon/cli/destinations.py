@@ -8,9 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from parsimon.errors import OptionError
+from parsimon.outputs import PLOT_SUFFIXES
 from parsimon.streaming.paths import find_files
 
-PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 _NOT_CSV = (".xlsx", ".xls", ".ods", ".parquet", ".tsv", ".gz", ".zip")
 
 

@@ -8,13 +8,13 @@ from parsimon.cli import accounts
 from parsimon.cli.inputs import Training
 from parsimon.cli.keeping import keep, with_intervals
 from parsimon.cli.messages import explained, tell
-from parsimon.cli.needs import reading_for
 from parsimon.cli.options import PLOT_KINDS, Files, Inferring, Showing
 from parsimon.cli.printing import print_json, reworded
 from parsimon.errors import OptionError
 from parsimon.methods.base import Method, check_choice
 from parsimon.model import Model
 from parsimon.report.summary import summarize
+from parsimon.streaming.needs import reading_for
 
 if TYPE_CHECKING:
     from parsimon.assess.results import Inference
@@ -107,7 +107,8 @@ def _texts(
     if inference is not None:
         from parsimon.report.assessments import summarize_inference
 
-        texts.append(reworded(summarize_inference(inference)))
+        unsaid = tuple(note for note in inference.notes if note not in model.notes)
+        texts.append(reworded(summarize_inference(replace(inference, notes=unsaid))))
     return texts
 
 

@@ -15,9 +15,9 @@ from parsimon.cli.values import given_options, names
 from parsimon.data.files import read_table
 from parsimon.data.files.marks import tidy
 from parsimon.data.files.reader import with_factors
-from parsimon.data.formula import expand, responses_of
-from parsimon.data.syntax import Node, parse_formula, spell
-from parsimon.data.variables import sources
+from parsimon.data.formula import columns_spelt_out, expand, responses_of
+from parsimon.data.syntax import Node, spell
+from parsimon.data.variables import sources_of
 from parsimon.errors import DataError, OptionError, ParsimonError, listing, suggestion
 from parsimon.kernels.compiler import on_first_compile
 from parsimon.streaming.paths import is_large
@@ -117,23 +117,19 @@ def _read(file: str, target: str, roles: list[str], options: dict[str, Any]) -> 
     """
     if os.path.isfile(file):
         with suppress(ParsimonError):
-            if not _has_dot(parse_formula(target)[1]) and responses_of(target):
-                return read_table(file, **options, columns=[*_sources(target, []), *roles])
+            if responses_of(target) and (spelt := columns_spelt_out(target)):
+                return read_table(file, **options, columns=[*spelt, *roles])
     return read_table(file, **options)
 
 
-def _has_dot(node: Node) -> bool:
-    return node.kind == "dot" or any(map(_has_dot, node.parts))
-
-
 def _sources(formula: str, dot: Sequence[str]) -> list[str]:
-    terms, spelt, _ = expand(formula, [name for name in dot if name not in _responses(formula)])
-    used = (name for variable in terms.variables for name in sources(variable))
-    return list(dict.fromkeys([*_responses(formula), *spelt, *used]))
+    responses = _responses(formula)
+    terms, spelt, _ = expand(formula, [name for name in dot if name not in responses])
+    return sources_of([*responses, *spelt, *terms.variables])
 
 
 def _responses(formula: str) -> list[str]:
-    return [name for response in responses_of(formula) for name in sources(response)]
+    return sources_of(responses_of(formula))
 
 
 def formula_for(target: str, known: Sequence[str]) -> str:

@@ -1,7 +1,6 @@
 """`parsimon predict`: a row of output for each row of input, in bounded memory."""
 
 import io
-import re
 import sys
 import warnings
 from collections.abc import Generator, Iterator
@@ -14,21 +13,21 @@ import pandas as pd
 
 from parsimon.arrays import Floats, Mask
 from parsimon.cli.messages import explained, tell
-from parsimon.cli.needs import reading_for, used_columns
 from parsimon.cli.options import Predicting
 from parsimon.cli.spreadsheet import Block, write_csv, write_json
 from parsimon.cli.values import names
-from parsimon.data.columns import level_label, row_name
+from parsimon.data.columns import level_label
 from parsimon.data.files import read_batches
 from parsimon.data.files.source import local_file
-from parsimon.errors import DataError, OptionError, ParsimonWarning, counted
+from parsimon.errors import OptionError, ParsimonWarning, counted
 from parsimon.model import Model
 from parsimon.outputs import replacing
 from parsimon.run import Progress
 from parsimon.storage import load_model
+from parsimon.streaming.batches import Batch
+from parsimon.streaming.needs import reading_for, used_columns
 
 _MOST_WARNINGS = 10
-_ROW_NAME = re.compile(re.escape(row_name(0)).replace("1", "([0-9,]+)", 1))
 
 
 def predict(saved: str, file: str, asked: Predicting, reader: dict[str, Any]) -> None:
@@ -74,9 +73,12 @@ def _batches(
     with ExitStack() as stack:  # A column is wanted both ways, so a pipe is kept for two readings.
         source = local_file(file, stack)[0]
         parsed = read_batches(source, **options, text=[n for n in carried if n not in used])
-        written = read_batches(source, **options, text=carried)
-        for rows, verbatim in zip(parsed, written, strict=True):
-            yield rows, verbatim[carried]
+        written, held = read_batches(source, **reader, columns=carried, text=carried), None
+        for rows in parsed:
+            while held is None or len(held) < len(rows):  # The two may be cut at other rows.
+                held = pd.concat([held, next(written)])
+            yield rows, held.iloc[: len(rows)][carried]
+            held = held.iloc[len(rows) :]
 
 
 @dataclass
@@ -118,16 +120,12 @@ class _Predictor:
         with warnings.catch_warnings(record=True) as caught, np.errstate(over="ignore"):
             warnings.simplefilter("always", ParsimonWarning)
             try:
-                numbers = self._numbers(frame)
-            except DataError as error:
-                raise DataError(_ROW_NAME.sub(self._row_in_file, str(error))) from None
+                with Batch(frame, start=self.rows).locating():
+                    numbers = self._numbers(frame)
             except OptionError as error:
                 raise OptionError(str(error).replace("level=", "--interval ")) from None
         self.cautions += [(self.rows, len(frame), str(warning.message)) for warning in caught]
         return numbers
-
-    def _row_in_file(self, match: re.Match[str]) -> str:
-        return row_name(self.rows + int(match[1].replace(",", "")) - 1)
 
     def _numbers(self, frame: pd.DataFrame) -> dict[str, Floats]:
         model, asked, responses = self.model, self.asked, self.model.encoding.response_names

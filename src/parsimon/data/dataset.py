@@ -26,11 +26,11 @@ from parsimon.data.targets import (
     read_response,
     read_weights,
 )
-from parsimon.data.variables import Variable, sources
+from parsimon.data.variables import Variable, sources_of
 from parsimon.errors import DataError, OptionError, counted, listing, suggestion
+from parsimon.families import FAMILIES
 
 _MISSING = ("drop", "impute", "raise")
-_FAMILIES = ("gaussian", "binomial", "poisson")
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +72,7 @@ class Dataset:
     def subset(self, rows: Integers) -> "Dataset":
         """These rows alone, with the same terms and everything about them learned afresh."""
         rows = np.arange(len(self.response))[rows]
-        sample, weights, design = self.sample.take(rows), _take(self.weights, rows), self._design
+        sample, weights, design = self.sample.take(rows), in_rows(self.weights, rows), self._design
         if self.stateless and design.means is None:
             matrix = self.matrix[rows]
         else:
@@ -85,7 +85,7 @@ class Dataset:
             matrix=matrix,
             response=self.response[rows],
             weights=weights,
-            offset=_take(self.offset, rows),
+            offset=in_rows(self.offset, rows),
             groups=None if groups is None else groups[1],
             notes=[],
             encoding=replace(self.encoding, design=design),
@@ -160,21 +160,21 @@ def prepare(
         sample, offset, imputed = predictors.sample, predictors.offset, predictors.imputed
         rows = sample.rows
         design = Design.learn(
-            predictors.terms, sample, _take(all_weights, rows), missing == "impute"
+            predictors.terms, sample, in_rows(all_weights, rows), missing == "impute"
         )
         if allow_sparse and design.is_mostly_zeros():
             design = replace(design, sparse=True)
         notes += predictors.notes + review(design)
         if classes is not None:
             find_classes(columns, rows)
-    response = _take(response, rows)
+    response = in_rows(response, rows)
     notes += check_response(response, names, family, rows)
     inputs = input_names(formula, table, design.terms)
     return Dataset(
         build(design, sample),
         response,
-        _take(all_weights, rows),
-        _take(offset, rows),
+        in_rows(all_weights, rows),
+        in_rows(offset, rows),
         None if groups is None else read_groups(groups, table, rows),
         notes,
         Encoding(design, names, formula, inputs, table.named, classes),
@@ -184,7 +184,8 @@ def prepare(
     )
 
 
-def _take(values: Any, rows: Integers | None) -> Any:
+def in_rows(values: Any, rows: Integers | None) -> Any:
+    """The values in these rows, where None means all of them."""
     return values if values is None or rows is None else values[rows]
 
 
@@ -197,7 +198,7 @@ def check_options(formula: Any, missing: str | None, family: str) -> str:
         )
     if missing is None:
         missing = "raise" if formula is None else "drop"
-    for option, value, allowed in (("missing", missing, _MISSING), ("family", family, _FAMILIES)):
+    for option, value, allowed in (("missing", missing, _MISSING), ("family", family, FAMILIES)):
         if not isinstance(value, str) or value not in allowed:
             raise OptionError(
                 f"{option} must be one of {', '.join(map(repr, allowed))}, not {value!r}."
@@ -232,7 +233,7 @@ def _answered_rows(
     response: Floats, names: tuple[str, ...], rows: Integers | None, missing: str, notes: list[str]
 ) -> Integers | None:
     """Those of the rows that have a response."""
-    values = _take(response, rows)
+    values = in_rows(response, rows)
     gaps = is_missing(values)
     if not np.count_nonzero(gaps):
         return rows
@@ -255,7 +256,7 @@ def response_columns(
 ) -> list[str]:
     """The table's columns that hold the response, which would otherwise predict itself."""
     if responses:
-        return [name for response in responses for name in sources(response)]
+        return sources_of(responses)
     shared = [name for name in columns if name in table.positions]
     copies = [name for name in shared if agree([columns[name]], [table.column(name)])]
     if copies:
@@ -272,6 +273,6 @@ def input_names(formula: str | None, table: Table, terms: Terms) -> tuple[str, .
     """Where they are the terms, the same tuple: that is how `transform` knows it at a glance."""
     names = table.names
     if formula is not None and table.named:
-        used = {name for variable in terms.variables + terms.offsets for name in sources(variable)}
+        used = set(sources_of(terms.variables + terms.offsets))
         names = tuple(filter(used.__contains__, names))
     return terms.mains if names is terms.mains or names == terms.mains else names  # type: ignore[return-value]

@@ -1,7 +1,6 @@
 """Encoding: all that a fit learned about turning a table into a matrix. It holds no rows."""
 
 import warnings
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,7 +17,7 @@ from parsimon.data.matrices import build
 from parsimon.data.records import read_fields, write_fields
 from parsimon.data.tables import Matrix, Table
 from parsimon.data.targets import encode_response, read_response, total_offset
-from parsimon.data.variables import Variable, evaluate, label, sources
+from parsimon.data.variables import Variable, evaluate, label, sources_of
 from parsimon.errors import DataError, ParsimonWarning, counted, listing
 from parsimon.layout import Layout
 
@@ -57,7 +56,7 @@ class Encoding:
     def term_sources(self, term: int | str) -> tuple[str, ...]:
         """The input columns behind a term, given by position or by label."""
         position = self.layout.find_terms([term], "term")[0] if isinstance(term, str) else term
-        return _sources(self.design.terms.members(position))
+        return tuple(sources_of(self.design.terms.members(position)))
 
     def transform(self, data: Any, columns: Integers | None = None) -> Matrix:
         """The encoded columns at these sorted positions, or all; NaN where an input is missing."""
@@ -75,7 +74,7 @@ class Encoding:
         if not offsets:
             return None
         table = self._table(data)
-        table.require(_sources(offsets))
+        table.require(sources_of(offsets))
         return total_offset(offsets, table, None)
 
     def transform_response(self, data: Any, y: Any = None) -> Floats:
@@ -135,7 +134,7 @@ class Encoding:
             needed = np.unique(self.layout.term_of[columns]).tolist()
             variables = tuple(dict.fromkeys(v for term in needed for v in terms.members(term)))
         if table.named:
-            table.require(_sources(terms.variables if self.formula is None else variables))
+            table.require(sources_of(terms.variables if self.formula is None else variables))
         values: dict[Variable, Column] = {}
         for variable in () if design.is_plain else variables:
             if not isinstance(variable, str):
@@ -147,10 +146,6 @@ class Encoding:
                 assert isinstance(value, Factor)
                 _warn_of_unseen(value, coder, label(variable))
         return build(design, Sample(table, values), columns)
-
-
-def _sources(variables: Iterable[Variable]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(name for variable in variables for name in sources(variable)))
 
 
 def _warn_of_unseen(factor: Factor, coder: Levels, name: str) -> None:

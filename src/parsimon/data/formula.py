@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import chain
 
 from parsimon.data.syntax import Node, parse_formula, spell
-from parsimon.data.variables import Variable, label, recipe, sources
+from parsimon.data.variables import Variable, label, recipe, sources_of
 from parsimon.errors import FormulaError
 
 MAX_PRODUCTS = 500_000
@@ -86,8 +86,15 @@ def expand(formula: str, dot: Sequence[str]) -> tuple[Terms, list[str], set[str]
             raise FormulaError(
                 f"{label(response)} is on both sides of the formula. Remove it from the right."
             )
-    spelt = [name for part in (*expansion.spelt, *terms.offsets) for name in sources(part)]
+    spelt = sources_of((*expansion.spelt, *terms.offsets))
     return terms, spelt, {part for part in expansion.spelt if isinstance(part, str)}
+
+
+def columns_spelt_out(formula: str) -> list[str] | None:
+    """The columns of a formula, which are all that need be read; None if a dot brings in more."""
+    anything = "\0"
+    terms, spelt, _ = expand(formula, [anything])
+    return None if anything in terms.variables else sources_of((*responses_of(formula), *spelt))
 
 
 class _Expansion:

@@ -8,7 +8,7 @@ from parsimon.data.coders import Coder, Levels, Polynomials, Powers, Splines
 from parsimon.data.design import Design
 from parsimon.data.formula import MAX_MARGINS, MAX_ORDER, Terms, responses_of, single_variable
 from parsimon.data.syntax import parse_expression, spell
-from parsimon.data.variables import MAX_SPLINE_COLUMNS, Variable, recipe, sources
+from parsimon.data.variables import MAX_SPLINE_COLUMNS, Variable, recipe, sources_of
 from parsimon.errors import DataError, ParsimonError
 
 
@@ -80,8 +80,7 @@ def _read_design(record: dict[str, Any], inputs: tuple[str, ...]) -> Design:
     offsets = tuple(map(_read_variable, _items(record["offsets"], str, dict)))
     for offset in offsets:
         _expect(isinstance(offset, str) or single_variable(offset) == offset, "offsets")
-    used = {name for variable in variables + offsets for name in sources(variable)}
-    _expect(used <= set(inputs), "input names")
+    _expect(set(sources_of(variables + offsets)) <= set(inputs), "input names")
     interactions = [_items(term, int) for term in _items(record["interactions"], list)]
     for term in interactions:
         _expect(2 <= len(set(term)) == len(term) <= MAX_ORDER, "interactions")

@@ -23,7 +23,7 @@ from parsimon.data.gaps import refuse_cells
 from parsimon.data.inputs import as_array, as_table, is_frame, numbered, read_column
 from parsimon.data.syntax import Node, spell
 from parsimon.data.tables import Table, is_sparse
-from parsimon.data.variables import Variable, evaluate, label, sources
+from parsimon.data.variables import Variable, evaluate, label, sources_of
 from parsimon.errors import DataError, FormulaError, listing
 
 _FEW_CLASSES = 10
@@ -62,7 +62,7 @@ def read_response(
     """
     if not variables:
         return read_y(y, table.n_rows)
-    names = list(dict.fromkeys(name for variable in variables for name in sources(variable)))
+    names = sources_of(variables)
     given = [] if y is None else list(read_y(y, table.n_rows).values())
     if len(given) == len(names) and not any(name in table.positions for name in names):
         table, given = as_table(dict(zip(names, given, strict=True))), []

@@ -1,6 +1,6 @@
 """The functions that a formula may call, and their values row by row. Nothing else ever runs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -65,6 +65,11 @@ def label(variable: Variable) -> str:
 def sources(variable: Variable) -> list[str]:
     """The columns that a variable reads."""
     return [variable] if isinstance(variable, str) else _names(recipe(variable).expression)
+
+
+def sources_of(variables: Iterable[Variable]) -> list[str]:
+    """The columns that any of the variables reads, each once."""
+    return list(dict.fromkeys(name for variable in variables for name in sources(variable)))
 
 
 def _names(node: Node) -> list[str]:
@@ -141,7 +146,7 @@ def _count(node: Node, option: str, value: Any, low: int, high: int) -> int:
 
 
 def _check(node: Node) -> None:
-    if _text_comparison(node):
+    if text_comparison(node):
         return
     if node.kind == "call" and node.value not in _FUNCTIONS:
         known = [*_FUNCTIONS, *_OPTIONS, "offset"]
@@ -162,7 +167,7 @@ def _check(node: Node) -> None:
         _check(part)
 
 
-def _text_comparison(node: Node) -> tuple[str, str] | None:
+def text_comparison(node: Node) -> tuple[str, str] | None:
     """The column and the level in `region == "West"`."""
     if node.kind != "infix" or node.value not in ("==", "!="):
         return None
@@ -234,7 +239,7 @@ class _Evaluation:
             numbers = as_numbers(self.table.column(node.value), node.value)
             self.missing |= np.isnan(numbers)
             return numbers
-        if comparison := _text_comparison(node):
+        if comparison := text_comparison(node):
             factor = as_factor(self.table.column(comparison[0]))
             self.missing |= factor.codes < 0
             return (factor.positions_in(comparison[1:]) == 0) == (node.value == "==")

@@ -4,16 +4,12 @@ from collections.abc import Iterator
 
 from parsimon.assess.results import Comparison, Inference, Stability, Standing
 from parsimon.errors import counted, listing
-from parsimon.families import GAUSSIAN, Family
 from parsimon.report.account import Summary
+from parsimon.report.headings import heading, title_of
 from parsimon.report.summary import Fact, coefficient_table
 from parsimon.report.text import Table, number
 
 MOST_TERMS = 20
-
-
-def _heading(title: str, family: Family, formula: str) -> str:
-    return f"{title}{'' if family is GAUSSIAN else f' ({family.name})'}: {formula}"
 
 
 def summarize_comparison(result: Comparison) -> Summary:
@@ -36,7 +32,7 @@ def summarize_comparison(result: Comparison) -> Summary:
         *(f"Not run: {listing(labels)}. {reason}" for reason, labels in by_reason.items()),
         *result.notes,
     ]
-    return Summary(_heading("Comparison", result.family, result.formula), facts, [table], notes)
+    return Summary(heading("Comparison", result.family, result.formula), facts, [table], notes)
 
 
 def _standing_row(standing: Standing, result: Comparison) -> list[str]:
@@ -79,8 +75,8 @@ def summarize_stability(result: Stability) -> Summary:
         tables.append(Table(["", "Selected"], rows, "The most frequent models:"))
     else:
         notes.append("No two half-samples selected the same model.")
-    heading = _heading(f"Stability of {_in_sentence(result.title)}", result.family, result.formula)
-    return Summary(heading, list(_stability_facts(result)), tables, notes)
+    title = heading(f"Stability of {_in_sentence(result.title)}", result.family, result.formula)
+    return Summary(title, list(_stability_facts(result)), tables, notes)
 
 
 def _in_sentence(title: str) -> str:
@@ -125,7 +121,7 @@ def summarize_inference(result: Inference) -> Summary:
     notes = list(result.notes)
     if len(result.selected) > 1:
         notes.append("Each p-value holds for its own term; none is adjusted for testing several.")
-    heading = _heading(
-        f"Inference after {_in_sentence(result.title)}", result.family, result.formula
+    title = heading(
+        f"Inference after {_in_sentence(title_of(result.model))}", result.family, result.formula
     )
-    return Summary(heading, facts, [coefficient_table(frame)], notes)
+    return Summary(title, facts, [coefficient_table(frame)], notes)

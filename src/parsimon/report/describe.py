@@ -3,8 +3,6 @@
 import hashlib
 import math
 import re
-import textwrap
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
@@ -14,16 +12,13 @@ import numpy as np
 import pandas as pd
 
 from parsimon.arrays import Floats
-from parsimon.data.columns import Factor, level_label
+from parsimon.data.columns import Factor, as_numbers, factorize, is_missing, level_label
 from parsimon.data.kinds import is_identifier
-from parsimon.errors import DataError, counted, listing
+from parsimon.errors import DataError, listing
 from parsimon.report.collinearity import THRESHOLD, nearly_collinear
+from parsimon.report.describe_text import STATISTICS, description_text
 
-WIDTH = 80
-_STATISTICS = ("min", "q1", "median", "mean", "q3", "max")
 _LEVELS_KEPT = 20
-_COLUMNS_SHOWN = 200
-_TROUBLES_SHOWN = 8  # Of each kind.
 _IDENTIFIER_NAME = re.compile(r"(?i:(^|[^a-z])(id|key|index)$)|(ID|[a-z]Id)$")
 
 
@@ -52,34 +47,9 @@ class Description:
         return asdict(self)
 
     def __str__(self) -> str:
-        shown = self.columns[:_COLUMNS_SHOWN]
-        size = f"{counted(self.rows, 'row')} ({self.complete_rows:,} complete)"
-        rest = len(self.columns) - len(shown)
-        sections = [
-            [
-                f"{size}, {counted(len(self.columns), 'column')}",
-                *_bullets(self.reading + self.notes),
-            ],
-            _numbers_table([column for column in shown if column["type"] == "number"]),
-            _dates_table([column for column in shown if column["type"] == "date"]),
-            _levels_table([column for column in shown if "levels" in column]),
-            [f"And {rest:,} more, all in to_dict() (--json)."] if rest else [],
-            ["Trouble", *_bullets(list(self._messages()))]
-            if self.trouble
-            else ["No trouble found."],
-        ]
-        return "\n\n".join("\n".join(lines) for lines in sections if lines)
+        return description_text(self)
 
     __repr__ = __str__
-
-    def _messages(self) -> Iterator[str]:
-        by_kind = defaultdict(list)
-        for trouble in self.trouble:
-            by_kind[trouble.kind].append(trouble.message)
-        for messages in by_kind.values():
-            yield from messages[:_TROUBLES_SHOWN]
-            if len(messages) > _TROUBLES_SHOWN:
-                yield f"And {len(messages) - _TROUBLES_SHOWN:,} more of this kind."
 
 
 def describe(frame: pd.DataFrame) -> Description:
@@ -92,7 +62,7 @@ def describe(frame: pd.DataFrame) -> Description:
     for label, series in frame.items():
         name = str(label)
         values = _values(name, series)
-        missing = values.codes < 0 if isinstance(values, Factor) else np.isnan(values)
+        missing = is_missing(values)
         incomplete |= missing
         summary, flaw = _summary(name, series, values, missing)
         columns.append(summary)
@@ -118,12 +88,8 @@ def _values(name: str, series: pd.Series) -> Floats | Factor:
     if kind in "fiu":
         return series.to_numpy(np.float64, na_value=np.nan)
     if kind in "Mm":
-        moments = series.to_numpy(f"{kind}8[us]")
-        return (moments - np.zeros((), moments.dtype)) / np.timedelta64(1, "D")
-    try:
-        return Factor(*pd.factorize(series))
-    except TypeError:
-        raise DataError(f"Column {name!r} holds lists or other containers. Drop it.") from None
+        return as_numbers(series.to_numpy(f"{kind}8[us]"), name)
+    return factorize(series, name)
 
 
 def _summary(
@@ -158,11 +124,11 @@ def _statistics(ordered: Floats, kind: str) -> dict[str, Any]:
     """R's default quantiles (type 7), and the mean, of the finite values."""
     finite = ordered[np.isfinite(ordered)]
     if not finite.size:
-        return dict.fromkeys(_STATISTICS)
+        return dict.fromkeys(STATISTICS)
     scale = 2.0 ** min(math.frexp(max(-finite[0], finite[-1]))[1], 1023)  # No sum overflows.
     low, q1, median, q3, high = (_quantile(finite, quarter / 4) for quarter in range(5))
     values = (low, q1, median, float((finite / scale).mean()) * scale, q3, high)
-    return dict(zip(_STATISTICS, map(_iso, values) if kind == "date" else values, strict=True))
+    return dict(zip(STATISTICS, map(_iso, values) if kind == "date" else values, strict=True))
 
 
 def _quantile(ordered: Floats, share: float) -> float:
@@ -233,103 +199,3 @@ def _collinearity_trouble(numeric: list[tuple[str, Floats]]) -> Iterator[Trouble
             " Unless it is the target, its least squares coefficient will be unstable."
         )
         yield Trouble("combination", names, message)
-
-
-def _printable(text: str) -> str:
-    """The text with its control characters written as escapes."""
-    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)
-
-
-def _width(text: str) -> int:
-    return sum(
-        0 if unicodedata.combining(letter) else 1 + (unicodedata.east_asian_width(letter) in "WF")
-        for letter in text
-    )
-
-
-def _fitted(text: str, width: int) -> str:
-    """Printable text of exactly this width. The cut is in the middle: names differ at the end."""
-    text = _printable(text)
-    if _width(text) > width:
-        keep = width - 2
-        while _width(short := f"{text[: keep - keep // 2]}..{text[-(keep // 2) :]}") > width:
-            keep -= 1
-        text = short
-    return text + " " * (width - _width(text))
-
-
-def _bullets(sentences: list[str]) -> list[str]:
-    lines = []
-    for sentence in map(_printable, sentences):
-        width = WIDTH
-        while True:
-            wrapped = textwrap.wrap(
-                sentence, width, initial_indent="- ", subsequent_indent="  ", break_on_hyphens=False
-            )
-            if all(_width(line) <= WIDTH for line in wrapped):
-                break
-            width -= 4
-        lines += wrapped
-    return lines
-
-
-def _number(value: float | None) -> str:
-    """Four significant digits, as R shows, but whole numbers in full."""
-    if value is None:
-        return "-"
-    if 1e3 <= abs(value) < 1e7:
-        return f"{value:.0f}"
-    texts = (re.sub(r"e\+?(-?)0*", r"e\1", f"{value:.{digits}g}") for digits in (4, 3, 2, 1))
-    return next(text for text in texts if len(text) <= 8)
-
-
-def _table(rows: list[list[str]]) -> list[str]:
-    """Names on the left, in the room that the right-aligned cells leave."""
-    widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)][1:]
-    longest = max(_width(_printable(row[0])) for row in rows)
-    gap = 2 if longest + sum(widths) + 2 * len(widths) <= WIDTH else 1
-    room = min(longest, WIDTH - sum(widths) - gap * len(widths))
-    return [
-        _fitted(name, room) + "".join(map(str.rjust, cells, (width + gap for width in widths)))
-        for name, *cells in rows
-    ]
-
-
-def _numbers_table(columns: list[dict[str, Any]]) -> list[str]:
-    rows = [
-        [column["name"], f"{column['missing']:,}", *(_number(column[key]) for key in _STATISTICS)]
-        for column in columns
-    ]
-    header = ["Number", "Missing", "Min", "1st Qu", "Median", "Mean", "3rd Qu", "Max"]
-    return _table([header, *rows]) if rows else []
-
-
-def _dates_table(columns: list[dict[str, Any]]) -> list[str]:
-    keys = ("min", "median", "mean", "max")
-    rows = [
-        [column["name"], f"{column['missing']:,}", *((column[key] or "-")[:10] for key in keys)]
-        for column in columns
-    ]
-    return _table([["Date", "Missing", "Min", "Median", "Mean", "Max"], *rows]) if rows else []
-
-
-def _levels_table(columns: list[dict[str, Any]]) -> list[str]:
-    if not columns:
-        return []
-    room = min(24, max(len("Factor"), *(_width(_printable(column["name"])) for column in columns)))
-    rows = [[_fitted(c["name"], room), f"{c['missing']:,}", f"{c['n_levels']:,}"] for c in columns]
-    header, *starts = _table([["Factor", "Missing", "Levels"], *rows])
-    return [f"{header}  Most frequent"] + [
-        f"{start}  {_commonest(column, WIDTH - _width(start) - 2)}".rstrip()
-        for start, column in zip(starts, columns, strict=True)
-    ]
-
-
-def _commonest(column: dict[str, Any], room: int) -> str:
-    levels = column["levels"].items()
-    parts = [f"{_fitted(level, 18).rstrip()} ({count:,})" for level, count in levels]
-    while True:
-        text = ", ".join(parts + ["..."] * (len(parts) < column["n_levels"]))
-        if _width(text) <= room:
-            return text
-        parts.pop()

@@ -11,6 +11,7 @@ from parsimon.errors import counted, listing
 from parsimon.families import GAUSSIAN
 from parsimon.model import Model
 from parsimon.report.account import Summary
+from parsimon.report.headings import heading, title_of
 from parsimon.report.text import Table, number, p_value
 
 MOST_COEFFICIENTS = 40
@@ -38,10 +39,10 @@ Fact = tuple[str, str]
 def summarize(model: Model) -> Summary:
     encoding = model.encoding
     formula = encoding.formula or f"{' + '.join(encoding.response_names)} ~ ."
-    family = "" if model.family is GAUSSIAN else f" ({model.family.name})"
     facts = [*_data_facts(model), *_choice_facts(model), *_error_facts(model), *_fit_facts(model)]
     notes = [*model.notes, *_cautions(model)]
-    return Summary(f"{model.title}{family}: {formula}", facts, _coefficient_tables(model), notes)
+    title = heading(title_of(model), model.family, formula)
+    return Summary(title, facts, _coefficient_tables(model), notes)
 
 
 def is_crowded(model: Model) -> bool:

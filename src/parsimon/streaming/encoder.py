@@ -16,6 +16,7 @@ from parsimon.data.columns import (
     is_missing,
     truth_factor,
 )
+from parsimon.data.dataset import in_rows
 from parsimon.data.design import Sample
 from parsimon.data.gaps import complete_rows, refuse_cells, refuse_gaps
 from parsimon.data.matrices import build
@@ -75,7 +76,7 @@ def encode(plan: Plan, batch: Batch) -> Encoded:
         if not len(sample):
             return Encoded(ledger)
         response, weights, offset = (
-            _take(values, sample.rows) for values in (response, weights, predictors.offset)
+            in_rows(values, sample.rows) for values in (response, weights, predictors.offset)
         )
         refuse_cells(response, np.isinf, plan.encoding.response_names, sample.rows)
         ledger.rows.update(nonzero=int((response != 0).sum()), one=int((response == 1).sum()))
@@ -87,10 +88,6 @@ def encode(plan: Plan, batch: Batch) -> Encoded:
             codes,
             None if keys is None else group_factor(keys, table, sample.rows),
         )
-
-
-def _take(values: Any, rows: Integers | None) -> Any:
-    return values if values is None or rows is None else values[rows]
 
 
 def _require_match(plan: Plan, table: Table) -> None:
@@ -118,7 +115,7 @@ def _answered(
     rows = None if weights is None or weights.all() else np.flatnonzero(weights)
     columns = read_response(plan.roles.responses, batch.table, batch.y, rows)
     response = encode_response(columns, None)
-    values = _take(response, rows)
+    values = in_rows(response, rows)
     if plan.roles.missing == "raise":
         refuse_cells(values, np.isnan, tuple(columns), rows)
     answered = np.flatnonzero(~np.isnan(values).any(axis=1))
@@ -159,7 +156,7 @@ class _Predictors(Predictors):
     def matrix(self) -> Any:
         if self.whole is None:
             return build(self.plan.design, self.sample)
-        return _take(self.whole, self.sample.rows)
+        return in_rows(self.whole, self.sample.rows)
 
     def leave_out(self, names: list[Variable], reason: str) -> None:
         pass

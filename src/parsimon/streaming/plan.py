@@ -1,6 +1,5 @@
 """The terms and levels of a streamed fit, settled before any row is added up."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 
@@ -11,11 +10,11 @@ from parsimon.data.columns import Factor, is_missing
 from parsimon.data.dataset import input_names, response_columns
 from parsimon.data.design import Design
 from parsimon.data.encoding import Encoding
-from parsimon.data.formula import expand, responses_of
+from parsimon.data.formula import columns_spelt_out, responses_of
 from parsimon.data.kinds import interpret, is_identifier
 from parsimon.data.predictors import Predictors
 from parsimon.data.targets import read_response
-from parsimon.data.variables import Variable, label, recipe, sources
+from parsimon.data.variables import Variable, label, recipe, sources_of
 from parsimon.errors import DataError, NeedsRowsError
 from parsimon.streaming.levels import Tally, merge_tallies, survey
 from parsimon.streaming.sources import Columns, Source
@@ -87,9 +86,11 @@ class Planner:
 
     def __init__(self, source: Source, roles: Roles) -> None:
         self.source, self.roles = source, roles
-        self.asked = _spelt_out(roles)
+        spelt = None if roles.formula is None else columns_spelt_out(roles.formula)
+        self.asked = None if spelt is None else sources_of([*spelt, *roles.names])
         head = source.head(self.asked)
         self.table, self.notes = head.table, list[str]()
+        self.reading_notes = head.notes  # Later passes skip the columns that are left out.
         self.coders: dict[Variable, Coder] = {}
         self.truths: set[str] = set()
         self.table.require(roles.names)
@@ -107,7 +108,7 @@ class Planner:
         coders = {v: self.coders[v] for v in terms.variables if v in self.coders}
         inputs = input_names(roles.formula, table, terms)
         design = FullDesign(terms, coders)
-        needed = _columns(terms.variables + terms.offsets + roles.responses, roles)
+        needed = sources_of([*terms.variables, *terms.offsets, *roles.responses, *roles.names])
         needed = [name for name in needed if name in table.positions]
         return Plan(
             roles,
@@ -149,7 +150,7 @@ class Planner:
         if not variables:
             return
         self.source.require_another_pass(f"Finding the levels of {label(variables[0])!r}")
-        names = list(dict.fromkeys(name for variable in variables for name in sources(variable)))
+        names = sources_of(variables)
         tallies = self.source.reduce(partial(survey, variables), merge_tallies, names)
         if self.source.unify_spellings(
             {v: t.counts for v, t in tallies.items() if isinstance(v, str)}
@@ -182,16 +183,3 @@ class Planner:
         if not distinct.declared and column.labels == ["FALSE", "TRUE"]:
             self.truths.add(label(variable))
         return column
-
-
-def _spelt_out(roles: Roles) -> Columns:
-    """The columns of a formula that has no dot, which are all that need be read."""
-    if roles.formula is None:
-        return None
-    anything = "\0"
-    terms, spelt, _ = expand(roles.formula, [anything])
-    return None if anything in terms.variables else _columns((*spelt, *roles.responses), roles)
-
-
-def _columns(variables: Sequence[Variable], roles: Roles) -> list[str]:
-    return list(dict.fromkeys([*(name for v in variables for name in sources(v)), *roles.names]))

@@ -195,7 +195,8 @@ class Stream:
             raise changed_error("it has no rows now")
         if not weighted:
             raise DataError("The weights are all zero. At least one must be positive.")
-        notes = list(ledger.notes)[:_MOST_READING_NOTES]
+        notes = list(dict.fromkeys([*self.planner.reading_notes, *ledger.notes]))
+        del notes[_MOST_READING_NOTES:]
         if weighted < read:
             notes.append(zero_weight_note(read - weighted))
         if answered < weighted:

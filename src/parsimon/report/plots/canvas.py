@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
 
 from parsimon.errors import OptionError
-from parsimon.outputs import replacing
+from parsimon.outputs import PLOT_SUFFIXES, replacing
 
 # Okabe and Ito's colours, which stay apart under every common kind of colour blindness.
 BLUE, RED, GREEN = "#0072B2", "#D55E00", "#009E73"
@@ -24,7 +24,6 @@ MARKERS = "osD^vPX"
 FONT_SIZE = 9
 INCHES = (7.0, 4.8)
 DOTS_PER_INCH = 150
-SUFFIXES = (".png", ".svg", ".pdf")
 
 
 def detached_axes(inches: tuple[float, float] = INCHES) -> Axes:
@@ -102,9 +101,9 @@ def close(axes: Axes) -> None:
 
 def save_plot(axes: Axes, path: str | os.PathLike[str]) -> None:
     """Write the axes' figure as PNG, SVG or PDF, by the suffix of `path`, and close it."""
-    if Path(path).suffix.lower() not in SUFFIXES:
+    if Path(path).suffix.lower() not in PLOT_SUFFIXES:
         raise OptionError(
-            f"Cannot tell the format of {path}. End its name in one of {', '.join(SUFFIXES)}."
+            f"Cannot tell the format of {path}. End its name in one of {', '.join(PLOT_SUFFIXES)}."
         )
     with replacing(path) as scratch:
         axes.figure.figure.savefig(scratch, dpi=DOTS_PER_INCH)

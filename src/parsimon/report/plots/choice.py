@@ -24,7 +24,7 @@ from parsimon.report.plots.canvas import (
     whole_ticks,
 )
 from parsimon.report.plots.labels import describe, legend, name_rows, rows_that_fit, write
-from parsimon.report.summary import SCORE_NAMES as SCORE_NAMES
+from parsimon.report.summary import SCORE_NAMES
 from parsimon.report.text import number
 from parsimon.report.trace import Trace
 from parsimon.selection.choice import choose

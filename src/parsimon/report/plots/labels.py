@@ -170,14 +170,10 @@ def label_ends(
 
 def spread(wanted: Floats, gap: float) -> Floats:
     """The nearest places from 0 to 1, in the same order, that are at least `gap` apart."""
+    from scipy.optimize import isotonic_regression
+
     order, steps = np.argsort(wanted, kind="stable"), gap * np.arange(len(wanted))
-    # With the gaps taken out this is isotonic regression: pool neighbours that are out of order.
-    pools: list[list[float]] = []
-    for value in (wanted[order] - steps).tolist():
-        pools.append([value])
-        while len(pools) > 1 and np.mean(pools[-2]) > np.mean(pools[-1]):
-            pools[-2:] = [pools[-2] + pools[-1]]
-    level = np.repeat([np.mean(pool) for pool in pools], [len(pool) for pool in pools])
+    level = isotonic_regression(wanted[order] - steps).x  # With the gaps taken out.
     places = np.empty(len(wanted))
     places[order] = np.clip(level, 0, 1 - steps.max(initial=0)) + steps
     return places

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from parsimon.data.coders import MISSING_LEVEL, Levels
-from parsimon.data.columns import level_label
+from parsimon.data.columns import is_date, level_label
 from parsimon.data.formula import responses_of
 from parsimon.data.syntax import Node
-from parsimon.data.variables import Variable, sources
+from parsimon.data.variables import Variable, sources_of, text_comparison
 from parsimon.model import Model
 
-_NUMBER_OR_DATE = re.compile(r"-?[0-9][-+0-9.e: ]*")
+_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?(e[-+][0-9]+)?")  # As `level_label` writes one.
 
 
 def reading_for(model: Model, *extra: str, response: bool = False) -> dict[str, Any]:
@@ -25,13 +25,13 @@ def reading_for(model: Model, *extra: str, response: bool = False) -> dict[str, 
     for variable in variables:
         for name, level in _levels(model, variable):
             levels.setdefault(name, []).append(level)
-    columns = [*(name for variable in variables for name in sources(variable)), *extra]
+    columns = sources_of([*variables, *extra])
     # An array's columns are matched by position, and with no column there would be no rows.
     return {"columns": columns if encoding.named and columns else None, "levels": levels}
 
 
 def used_columns(model: Model) -> set[str]:
-    return {name for variable in _variables(model) for name in sources(variable)}
+    return set(sources_of(_variables(model)))
 
 
 def _variables(model: Model) -> tuple[Variable, ...]:
@@ -57,14 +57,14 @@ def _levels(model: Model, variable: Variable) -> Iterator[tuple[str, str]]:
         return
     yield from _compared([variable])
     # Numbers made into a factor are still read as numbers: 1.5 may be written 1,5.
-    if variable.parts[0].kind == "name" and not all(map(_NUMBER_OR_DATE.fullmatch, known)):
+    were_text = not all(_NUMBER.fullmatch(level) or is_date(level) for level in known)
+    if variable.parts[0].kind == "name" and were_text:
         yield from ((variable.parts[0].value, level) for level in known)
 
 
 def _compared(nodes: Iterable[Node]) -> Iterator[tuple[str, str]]:
     """The column and the level of every `region == "West"`."""
     for node in nodes:
-        sides = {part.kind: part.value for part in node.parts}
-        if node.kind == "infix" and sides.keys() == {"name", "text"}:
-            yield sides["name"], sides["text"]
+        if comparison := text_comparison(node):
+            yield comparison
         yield from _compared(node.parts)
