@@ -24,12 +24,8 @@ def expected_failures(estimator):
     return failures
 
 
-# One check has 30 columns of rank 14, where proving every size takes the whole time limit.
-CHECKED = [kind(max_size=5) if kind is BestSubset else kind() for kind in KINDS]
-
-
 @parametrize_with_checks(
-    [*CHECKED, Lasso(family="binomial", cv=3), GLM(family="binomial")],
+    [*(kind() for kind in KINDS), Lasso(family="binomial", cv=3), GLM(family="binomial")],
     expected_failed_checks=expected_failures,
 )
 def test_estimator_checks(estimator, check):

@@ -3,7 +3,7 @@
 import signal
 import threading
 from contextlib import suppress
-from itertools import count
+from itertools import combinations, count
 
 import numpy as np
 import pytest
@@ -12,6 +12,7 @@ from scipy.sparse import csr_array
 from parsimon import OLS, BestSubset, Stepwise
 from parsimon.errors import OptionError
 from parsimon.methods.subsets import tree
+from parsimon.methods.subsets.clock import WORK_PER_SECOND
 from tests.support import simulate, table
 from tests.test_threads import until_stopped
 
@@ -116,19 +117,10 @@ def test_with_no_time_the_bounds_still_hold(slices):
     assert "is not proven to be the winner" in hurried.notes_[-1]
 
 
-def test_the_search_stops_at_the_deadline(monkeypatch, slices):
-    ticks = count()
-    monkeypatch.setattr(tree.time, "monotonic", lambda: 1e9 + next(ticks))
-    monkeypatch.setattr(tree.Run, "deadline", lambda run, limit: tree.time.monotonic() + 20)
-    model = BestSubset(n_jobs=2).fit(*diabetes(64))
-    assert 1 < len(slices) <= 20
-    assert not model.path_.table["proven"].all()
-
-
 def test_a_hopeless_proof_is_given_up_but_the_winner_is_proven(slices):
     X, y = simulate(2000, 150, correlation=0.3)
     model = BestSubset(select="ebic", time_limit=20, n_jobs=1).fit(X, y)
-    assert sum(slices) < tree.WORK_PER_SECOND
+    assert sum(slices) < WORK_PER_SECOND
     assert "is proven to be the winner" in model.notes_[-1]
     assert model.path_.table["proven"][:6].all()
 
@@ -168,5 +160,33 @@ def test_repeated_rows_do_not_start_a_search_among_ties(noise, slices):
     X, y = simulate(6, 24)
     jitter = noise * np.random.default_rng(0).normal(size=30)
     model = BestSubset().fit(np.tile(X, (5, 1)), np.tile(y, 5) + jitter)
-    assert model.path_.table["proven"].tolist() == [True] * 6
-    assert sum(slices) < tree.WORK_PER_SECOND / 50
+    assert model.path_.table["proven"].tolist() == [True] * (6 if noise else 4)
+    assert sum(slices) < WORK_PER_SECOND / 50
+
+
+def test_wide_data_with_repeated_rows_is_still_wide(slices):
+    X, y = simulate(15, 30)
+    once, thrice = (BestSubset().fit(np.tile(X, (k, 1)), np.tile(y, k)) for k in (1, 3))
+    np.testing.assert_allclose(thrice.path_.coef, once.path_.coef)
+    assert sum(slices) < WORK_PER_SECOND / 20
+    assert "limited to models of 5" in thrice.notes_[-1]
+
+
+def low_rank(p, rank):
+    base, y = simulate(100, rank)
+    return base @ np.random.default_rng(1).normal(size=(rank, p)), y
+
+
+def test_columns_of_low_rank_are_enumerated():
+    X, y = low_rank(15, 5)
+    path, X, y = BestSubset().fit(X, y).path_, X - X.mean(axis=0), y - y.mean()
+    for size in range(1, 5):
+        best = min(np.linalg.lstsq(X[:, each], y)[1][0] for each in combinations(range(15), size))
+        assert path.rss[size] == pytest.approx(best)
+    assert path.table["proven"].all()
+
+
+def test_an_enumeration_that_cannot_end_in_time_is_not_begun(slices):
+    model = BestSubset(time_limit=5, n_jobs=1).fit(*low_rank(30, 14))
+    assert sum(slices) < WORK_PER_SECOND / 4
+    assert model.path_.table["proven"][:5].all()

@@ -62,9 +62,9 @@ def is_wide(problem: Problem) -> bool:
     return problem.n <= problem.p + 1
 
 
-def sane_size(problem: Problem) -> int:
+def sane_size(rows: int) -> int:
     """Fan and Lv's (2008) bound for wide data. Far past it, criteria reward fitting the noise."""
-    return int(problem.n / math.log(max(problem.n, 3)))
+    return int(rows / math.log(max(rows, 3)))
 
 
 def points_for(sizes: Integers, wanted: Integers) -> Integers:

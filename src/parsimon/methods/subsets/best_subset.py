@@ -13,11 +13,12 @@ from parsimon.errors import OptionError
 from parsimon.families import GAUSSIAN
 from parsimon.methods.base import check_count, check_flag, check_number
 from parsimon.methods.subsets.base import SubsetMethod, is_wide, points_for, sane_size
-from parsimon.methods.subsets.candidates import Candidates
+from parsimon.methods.subsets.candidates import FEW_ALIASED, Candidates
+from parsimon.methods.subsets.clock import WORK_PER_SECOND, Clock
 from parsimon.methods.subsets.deviance_tree import DevianceTree
 from parsimon.methods.subsets.heuristics import POOL, stepwise_models, swapped_models
 from parsimon.methods.subsets.proof import TRIAL, Ceiling, Proof
-from parsimon.methods.subsets.tree import WORK_PER_SECOND, Tree
+from parsimon.methods.subsets.tree import Tree
 from parsimon.path import Grid, Path
 from parsimon.problem import Problem
 from parsimon.problem.least_squares import root_of
@@ -56,12 +57,13 @@ class BestSubsetMethod(SubsetMethod):
         criterion = rule if rule in CRITERIA and self.size is None else None
         if criterion is not None:
             problem.criteria.require(criterion)
-        tree, exact = self._seeded_tree(self._candidates(problem, grid, run), criterion, run)
-        proof = Proof(tree, run, self.time_limit)
+        clock = Clock(run, self.time_limit)
+        tree, exact = self._seeded_tree(self._candidates(problem, grid, run), criterion, clock)
+        proof = Proof(tree, clock)
         winner = self._winner(tree, criterion) if grid is None else None
         only_winner = winner is not None and not self.full_path and rule in (*CRITERIA, None)
         ceiling = winner if winner and only_winner else lambda: np.full(len(proof.bound), np.inf)
-        self._search(proof, exact, ceiling, winner, run)
+        self._search(proof, exact, ceiling, winner, clock)
 
         bound, rss = proof.lower_bounds(), tree.book.rss
         shown = np.isfinite(rss) & (rss <= ceiling()[:, None])
@@ -88,29 +90,28 @@ class BestSubsetMethod(SubsetMethod):
         if grid is not None:
             asked = int(grid["size"].max())
         if asked is None:
-            asked = sane_size(problem) if is_wide(problem) else problem.p
-        return Candidates(
-            problem, layout, keep, smallest, max(min(asked, _most(problem)), smallest)
-        )
+            asked = _default_largest(problem)
+        largest = max(min(asked, _most(problem)), smallest)
+        return Candidates(problem, layout, keep, smallest, largest, self.size or 0)
 
     def _seeded_tree(
-        self, candidates: Candidates, criterion: str | None, run: Run
+        self, candidates: Candidates, criterion: str | None, clock: Clock
     ) -> tuple[Tree, bool]:
         """A tree with good models in it, and whether it has every column that a proof needs."""
-        problem = candidates.problem
+        problem, run, stage = candidates.problem, clock.run, clock.half()
         if problem.p <= POOL and problem.family is GAUSSIAN:
-            models, rss = swapped_models(candidates, run)
+            models, rss = swapped_models(candidates, stage)
             models = models[np.isfinite(rss)]
         elif self.size is None and self.max_size is None and not run.in_fold:
-            candidates, models = _far_enough(candidates, criterion or "bic", run)
+            candidates, models = _far_enough(candidates, criterion or "bic", stage)
         else:
-            models = _good_models(candidates, run)
+            models = _good_models(candidates, stage)
         exact = problem.p <= POOL or self._pairs_in_reach(candidates, run)
         if not exact and _singles_are_known(candidates):
             singles = np.tile(candidates.kept, (min(self.n_best, problem.p), 1))
             singles[np.arange(len(singles)), _leaders(problem, len(singles))] = True
             models = np.vstack([models, singles])
-        return _tree_of(candidates, models, exact, self.n_best), exact
+        return _tree_of(candidates, models, exact, self.n_best, clock.half()), exact
 
     def _pairs_in_reach(self, candidates: Candidates, run: Run) -> bool:
         """Whether trying every pair of columns, the least that a proof takes, is worth starting."""
@@ -131,7 +132,7 @@ class BestSubsetMethod(SubsetMethod):
         return lambda: _rival_rss(tree, criterion, 1 if self.full_path else self.n_best)
 
     def _search(
-        self, proof: Proof, exact: bool, ceiling: Ceiling, winner: Ceiling | None, run: Run
+        self, proof: Proof, exact: bool, ceiling: Ceiling, winner: Ceiling | None, clock: Clock
     ) -> None:
         tree = proof.tree
         candidates, problem = tree.candidates, tree.candidates.problem
@@ -146,8 +147,7 @@ class BestSubsetMethod(SubsetMethod):
             missing = np.isinf(tree.book.rss[candidates.smallest :, 0]).any()
             only_swapped = problem.p <= POOL and problem.family is GAUSSIAN
             if only_swapped and (missing or candidates.linked.any()):
-                tree.offer(stepwise_models(candidates, run))
-            proof.start_clock()
+                tree.offer(stepwise_models(candidates, clock.half()), clock.half())
             proof.complete(ceiling, winner)
 
     # What to report
@@ -190,11 +190,28 @@ class BestSubsetMethod(SubsetMethod):
             sure = (bound >= np.minimum(winner(), worst)).all()
             claim = "best of its size" if self.size is not None else "winner by the criterion"
             verdict = f" The chosen model is {'' if sure else 'not '}proven to be the {claim}."
+        if len(missing := unproven[np.isinf(tree.book.rss[unproven, 0])]):
+            verdict = f" No model was found for {_ranges(missing)}.{verdict}"
         notes.append(
             f"A proof was out of reach within time_limit={self.time_limit:g} seconds for "
             f"{_ranges(unproven)}, where the best models found stand in.{verdict} {way_out}"
         )
         return notes
+
+
+def _default_largest(problem: Problem) -> int:
+    """Wide data stops short of fitting the noise, and so does wide data with its rows repeated."""
+    if is_wide(problem):
+        return sane_size(problem.n)
+    if problem.family is GAUSSIAN and problem.tall and problem.source is not None:
+        rank, rss = problem.root.rank, problem.root.rss[0] * problem.tss[0]
+        if problem.p - rank > FEW_ALIASED and rss <= problem.criteria.floor:
+            # A column of random mixes has as many values as there are distinct rows.
+            mix = problem.fitted(np.random.default_rng(0).normal(size=(1, problem.p)))[0]
+            distinct = 1 + np.count_nonzero(np.diff(np.sort(mix / problem.rows.roots)) > 1e-9)
+            if distinct <= rank + problem.intercept:
+                return sane_size(int(distinct))
+    return problem.p
 
 
 def _most(problem: Problem) -> int:
@@ -203,12 +220,13 @@ def _most(problem: Problem) -> int:
     return max(min(rank, problem.n - problem.intercept - 1), 0)
 
 
-def _tree_of(candidates: Candidates, models: Mask, every_column: bool, ranks: int) -> Tree:
-    models = np.vstack([models, candidates.kept])
-    wanted = candidates.varying & (every_column or models.any(axis=0))
+def _tree_of(
+    candidates: Candidates, models: Mask, every_column: bool, ranks: int, clock: Clock
+) -> Tree:
+    wanted = candidates.varying & (every_column or models.any(axis=0) | candidates.kept)
     kind = Tree if candidates.problem.family is GAUSSIAN else DevianceTree
     tree = kind(candidates, wanted.nonzero()[0], ranks)
-    tree.offer(models)
+    tree.offer(models, clock)
     return tree
 
 
@@ -222,31 +240,33 @@ def _leaders(problem: Problem, count: int) -> Integers:
     return np.argsort(-np.abs(problem.xy).round(13), kind="stable")[:count]
 
 
-def _good_models(candidates: Candidates, run: Run) -> Mask:
+def _good_models(candidates: Candidates, clock: Clock) -> Mask:
     """Swaps are quicker and better, but know nothing of terms and stop short of near dependence."""
     if candidates.linked.any() or candidates.problem.family is not GAUSSIAN:
-        return stepwise_models(candidates, run)
-    models, rss = swapped_models(candidates, run)
+        return stepwise_models(candidates, clock)
+    models, rss = swapped_models(candidates, clock)
     found = np.isfinite(rss)
     if found[candidates.smallest :].all():
         return models[found]
-    return np.vstack([models[found], stepwise_models(candidates, run)])
+    return np.vstack([models[found], stepwise_models(candidates, clock)])
 
 
-def _far_enough(candidates: Candidates, criterion: str, run: Run) -> tuple[Candidates, Mask]:
+def _far_enough(candidates: Candidates, criterion: str, clock: Clock) -> tuple[Candidates, Mask]:
     """Double the largest size until the criterion's choice is well short of it."""
-    problem, extra = candidates.problem, FIRST_CAP
+    problem, extra, earlier = candidates.problem, FIRST_CAP, candidates.kept[None]
     while True:
         fewer = replace(candidates, largest=min(candidates.smallest + extra, candidates.largest))
-        models = _good_models(fewer, run)
+        models = _good_models(fewer, clock)
+        if clock.is_out():
+            return fewer, np.vstack([earlier, models])
         if fewer.largest == candidates.largest:
             return fewer, models
-        tree = _tree_of(fewer, models, False, 1)
+        tree = _tree_of(fewer, models, False, 1, clock)
         sizes = np.arange(fewer.largest + 1)
         losses = problem.criteria.loss(criterion, tree.book.rss[:, 0] * tree.worth, sizes)
         if not tree.worth or losses.argmin() - fewer.smallest < 0.75 * extra:
             return fewer, models
-        extra *= 2
+        extra, earlier = 2 * extra, models
 
 
 def _rival_rss(tree: Tree, criterion: str, count: int) -> Floats:

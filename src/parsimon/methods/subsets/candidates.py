@@ -5,9 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from parsimon.arrays import Integers, Mask
+from parsimon.families import GAUSSIAN
 from parsimon.layout import Layout
 from parsimon.lazy import lazy
+from parsimon.methods.subsets.base import is_wide
 from parsimon.problem import Problem
+
+FEW_ALIASED = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +23,8 @@ class Candidates:
     keep: list[int]
     smallest: int
     largest: int
+    needed: int = 0
+    """The size that the user fixed, which is reached even when time is out."""
 
     @lazy
     def varying(self) -> Mask:
@@ -48,6 +54,21 @@ class Candidates:
         units = self.widths > 1
         units[[unit for pair in self.pairs for unit in pair]] = True
         return units[self.layout.term_of] & self.varying
+
+    @lazy
+    def tangled(self) -> bool:
+        """Whether many columns are aliased, each with most others, as when rows are repeated.
+
+        Dropping columns then costs nothing until few are left, so bounds from above prune nothing.
+        """
+        problem = self.problem
+        if problem.family is not GAUSSIAN or is_wide(problem) or self.linked.any():
+            return False
+        if not problem.tall or self.varying.sum() - problem.root.rank <= FEW_ALIASED:
+            return False
+        columns, aliased = problem.root.x, problem.root.aliased
+        mixes = np.linalg.lstsq(columns[:, ~aliased], columns[:, aliased & self.varying])[0]
+        return bool(np.mean(np.abs(mixes) > 1e-6) > 0.5)
 
     def needs(self, columns: Integers) -> Mask:
         """For linked columns, whether each can only be in a model that has each other."""

@@ -12,9 +12,10 @@ from parsimon.arrays import Integers, Mask
 from parsimon.kernels.subset_book import FREE, IN, OUT, Book
 from parsimon.methods.likelihood import fit_columns
 from parsimon.methods.subsets.candidates import Candidates
+from parsimon.methods.subsets.clock import SHORTEST_SLICE
 from parsimon.methods.subsets.deviance import DevianceState, deviance_path
 from parsimon.methods.subsets.state import Fit, Moves
-from parsimon.methods.subsets.tree import WIDEST, WORK_PER_SECOND, Nodes, Room, Tree
+from parsimon.methods.subsets.tree import WIDEST, Nodes, Room, Tree
 from parsimon.path import Grid, Path
 from parsimon.problem.least_squares import least_squares
 
@@ -35,9 +36,12 @@ class DevianceTree(Tree):
     def _scales(self) -> tuple[float, float, float]:
         return 1.0, 0.0, max(1e-14 * self.candidates.problem.criteria.tss, 1e-300)
 
-    def offer(self, models: Mask) -> None:
-        for members in models[:, self.columns]:
-            self._offer_one(members)
+    def _offer(self, members: Mask) -> None:
+        for model in members:
+            self._offer_one(model)
+
+    def _offer_work(self) -> float:
+        return 10.0 * self.candidates.problem.n * len(self.book.rss) ** 2
 
     def _offer_one(self, members: Mask) -> None:
         if members.tobytes() not in self._fits:
@@ -63,7 +67,7 @@ class DevianceTree(Tree):
             status, (low, high), bound = stack.pop()
             if (high := self._highest_open(low, high, bound)) >= low:
                 stack += self._children(status, low, high, bound)
-                work += WORK_PER_SECOND / 500 + 1000 * self.candidates.problem.n * len(status)
+                work += SHORTEST_SLICE + 1000 * self.candidates.problem.n * len(status)
         return Nodes(
             np.array([node[0] for node in stack], np.int8).reshape(len(stack), len(self.columns)),
             np.array([node[1] for node in stack], np.int64).reshape(len(stack), 2),

@@ -9,6 +9,7 @@ from parsimon.families import GAUSSIAN
 from parsimon.kernels import swaps
 from parsimon.methods.subsets.base import is_wide
 from parsimon.methods.subsets.candidates import Candidates
+from parsimon.methods.subsets.clock import LONGEST_SLICE, Clock
 from parsimon.methods.subsets.deviance import DevianceState
 from parsimon.methods.subsets.scope import Scope
 from parsimon.methods.subsets.state import Moves
@@ -21,9 +22,11 @@ POOL = 400
 NEWCOMERS = 120
 """Of more columns, so many join the pool after each pass over the data."""
 MOST_PASSES = 6
+SWEEPS = 8
+"""About so many passes over the table settle one size."""
 
 
-def swapped_models(candidates: Candidates, run: Run) -> tuple[Mask, Floats]:
+def swapped_models(candidates: Candidates, clock: Clock) -> tuple[Mask, Floats]:
     """By size, a model that no swap of single columns improves, and its RSS (infinite if none).
 
     With many columns, the swaps are within a pool: the members of the best models so far, and the
@@ -32,7 +35,7 @@ def swapped_models(candidates: Candidates, run: Run) -> tuple[Mask, Floats]:
     problem, sizes = candidates.problem, candidates.largest + 1
     members, rss = np.zeros((sizes, problem.p), np.bool_), np.full(sizes, np.inf)
     if problem.p <= POOL:
-        _improve(candidates, np.arange(problem.p), members, rss, run)
+        _improve(candidates, np.arange(problem.p), members, rss, clock)
         return members | candidates.kept, rss
     scores = np.abs(problem.xy)
     for passes in range(MOST_PASSES + 1):
@@ -40,8 +43,12 @@ def swapped_models(candidates: Candidates, run: Run) -> tuple[Mask, Floats]:
         count = min(max(NEWCOMERS, sizes), problem.p)
         pooled[np.argpartition(np.where(pooled, 1, -scores), count - 1)[:count]] = True
         pool = pooled.nonzero()[0]
-        values, columns = _improve(candidates, pool, members, rss, run)
-        if passes == MOST_PASSES or (rss >= before * (1 - 1e-6)).all():
+        values, columns = _improve(candidates, pool, members, rss, clock)
+        if (
+            passes == MOST_PASSES
+            or clock.is_out(problem.n * problem.p)
+            or (rss >= before * (1 - 1e-6)).all()
+        ):
             break
         pulls = _correlations(problem, pool, columns, values[np.isfinite(rss)])
         pulls *= pulls
@@ -52,7 +59,7 @@ def swapped_models(candidates: Candidates, run: Run) -> tuple[Mask, Floats]:
 
 
 def _improve(
-    candidates: Candidates, pool: Integers, members: Mask, rss: Floats, run: Run
+    candidates: Candidates, pool: Integers, members: Mask, rss: Floats, clock: Clock
 ) -> tuple[Floats, Floats | None]:
     """Improve the models in place. Returns their coefficients on the pool, and any rows read."""
     problem, columns = candidates.problem, None
@@ -69,10 +76,16 @@ def _improve(
         table, inside, candidates.kept[pool], room, rss, held, np.zeros(held.shape)
     )
     rising = np.arange(candidates.smallest, candidates.largest + 1)
-    sizes, step = np.concatenate([rising, rising[-2::-1]]), 20_000_000 // table.size + 1
+    sizes, step = (
+        np.concatenate([rising, rising[-2::-1]]),
+        int(LONGEST_SLICE / SWEEPS / table.size) + 1,
+    )
     for start in range(0, len(sizes), step):
-        run.report("Best subset: swapping columns")
-        swaps.improve(walker, sizes[start : start + step])
+        clock.run.report("Best subset: swapping columns")
+        swaps.improve(walker, batch := sizes[start : start + step])
+        late = clock.is_out(SWEEPS * len(batch) * table.size)
+        if late and candidates.smallest + start + step > candidates.needed:
+            break
     members[:, pool] = held
     return walker.values, columns
 
@@ -86,19 +99,22 @@ def _correlations(
     return problem.screen(columns[:, -1] - values @ columns[:, :-1].T)[0]
 
 
-def stepwise_models(candidates: Candidates, run: Run) -> Mask:
+def stepwise_models(candidates: Candidates, clock: Clock) -> Mask:
     """The models of a floating forward search and of a backward one, which move whole units.
 
     After each addition, floating search drops units while that sets a record for their size, which
     swaps terms (Pudil, Novovicova and Kittler, 1994).
     """
-    search, problem = _Floating(candidates, run), candidates.problem
-    while search.add_best():
-        while search.drop_best(for_record=True):
+    search, problem = _Floating(candidates, clock.run), candidates.problem
+    work = problem.p * (
+        min(problem.n, problem.p) if problem.family is GAUSSIAN else 100 * problem.n
+    )
+    while (search.state.rank < candidates.needed or not clock.is_out(work)) and search.add_best():
+        while not clock.is_out(work) and search.drop_best(for_record=True):
             pass
-    if problem.p <= POOL and not is_wide(problem):
+    if problem.p <= POOL and not is_wide(problem) and not clock.is_out():
         search.enter((~search.state.inside).nonzero()[0].tolist())
-        while search.drop_best(for_record=False):
+        while not clock.is_out(work) and search.drop_best(for_record=False):
             pass
     return np.array(list(search.models.values()))
 

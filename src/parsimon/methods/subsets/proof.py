@@ -1,18 +1,17 @@
 """Which sizes to search, in what order and for how long, and what has been proven of each."""
 
 import math
-import time
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cache
 
 import numpy as np
 
 from parsimon.arrays import Floats, Mask
 from parsimon.kernels.subset_book import IN, OUT, TIED
 from parsimon.kernels.subset_nodes import SLACK
-from parsimon.methods.subsets.tree import SHORTEST_SLICE, WIDEST, WORK_PER_SECOND, Nodes, Tree
-from parsimon.run import Run
+from parsimon.methods.subsets.candidates import FEW_ALIASED
+from parsimon.methods.subsets.clock import SHORTEST_SLICE, WORK_PER_SECOND, Clock
+from parsimon.methods.subsets.tree import WIDEST, Nodes, Tree
 
 TRIAL = 1 / 200
 """The share of the time that one trial of the search's difficulty may take."""
@@ -20,20 +19,16 @@ HOPE = 30
 """Forecasts run high, so a proof is out of reach only at so many times the work that is left."""
 LEAST_GROWTH = 0.25
 """Per size, in the logarithm of the cost. The first sizes understate it: they are mostly set-up."""
-FEW_ALIASED = 8
 
 Ceiling = Callable[[], Floats]
 """For each size, the RSS above which a model does not matter, given the best models so far."""
-
-kernels_ready = cache(time.monotonic)
-"""When the first long search of the process started its clock, with all kernels compiled."""
 
 
 class Proof:
     """Below `bound[size]`, the tree's book holds every model that belongs in it."""
 
-    def __init__(self, tree: Tree, run: Run, time_limit: float) -> None:
-        self.tree, self._run, self._time_limit = tree, run, time_limit
+    def __init__(self, tree: Tree, clock: Clock) -> None:
+        self.tree, self._clock, self._run = tree, clock, clock.run
         candidates = tree.candidates
         self.bound = np.where(candidates.possible_sizes(), tree.book.floor, np.inf)
         problem = candidates.problem
@@ -41,19 +36,15 @@ class Proof:
             # Every basis of the columns fits alike, and there are too many to break the tie.
             self.bound[problem.root.rank :] += tree.least * (1 + SLACK)
         self.bound[candidates.smallest] = np.inf
-        self._deadline = math.inf
+        self._timed = False
 
     def open_sizes(self, ceiling: Floats | float) -> Mask:
         return self.bound * TIED < np.minimum(ceiling, self.tree.book.rss[:, -1])
 
     def begin(self, ceiling: Ceiling) -> bool:
-        """One slice of work, before the clock starts. Returns whether that was enough."""
+        """One slice of work, whatever the time. Returns whether that was enough."""
         self._attempt(self.open_sizes(ceiling()), ceiling, SHORTEST_SLICE)
         return not self.open_sizes(ceiling()).any()
-
-    def start_clock(self) -> None:
-        compiling = max(kernels_ready() - self._run.started, 0.0)
-        self._deadline = self._run.deadline(self._time_limit + compiling)
 
     def fill_ranks(self, ceiling: Ceiling) -> None:
         """Look just above each size's best RSS, then ever further.
@@ -62,7 +53,7 @@ class Proof:
         replace them countless times.
         """
         rss, gap = self.tree.book.rss, 0.25 / self.tree.candidates.problem.n
-        budget = min(self._filling(), WORK_PER_SECOND * self._time_limit / 10)
+        budget = min(self._filling(), WORK_PER_SECOND * self._clock.left() / 10)
         while budget > 0 and gap < 1e3:
             near = np.minimum(ceiling(), rss[:, 0] * (1 + gap))
             wanted = self.open_sizes(near) & np.isinf(rss[:, -1])
@@ -83,8 +74,11 @@ class Proof:
 
     def complete(self, ceiling: Ceiling, winner: Ceiling | None) -> None:
         """Prove all that is in reach under the `ceiling`, the `winner` before any long search."""
+        self._timed = True
         left = self._attempt(self.open_sizes(ceiling()), ceiling, self._trial())[0]
         in_reach = self._in_reach(ceiling)
+        if in_reach and self.tree.candidates.tangled:
+            winner = None  # Its proof would go through the same subsets.
         if winner is not None and winner is not ceiling and self.open_sizes(winner()).any():
             self.complete(winner, None)
         if in_reach:
@@ -93,12 +87,28 @@ class Proof:
     def _in_reach(self, ceiling: Ceiling) -> bool:
         """Prove the easy sizes at both ends, and judge from their cost what the rest take."""
         candidates = self.tree.candidates
+        if candidates.tangled:
+            return self._can_enumerate(ceiling)
         forecast = self._close_in(ceiling, 1)
         if len(self.tree.columns) <= WIDEST and candidates.problem.tall:
             forecast = np.minimum(forecast, self._close_in(ceiling, -1))
         remaining = forecast[self.open_sizes(ceiling())]
         hope = HOPE if len(remaining) > 2 else 1
         return len(remaining) > 0 and remaining.max() <= math.log(hope * self._work_left() + 1)
+
+    def _can_enumerate(self, ceiling: Ceiling) -> bool:
+        """With no pruning, each subset takes a product, and a fit but for its last two columns."""
+        tree, largest = self.tree, self.open_sizes(ceiling()).nonzero()[0].max(initial=0)
+        free, added = int(tree.candidates.widths.sum()), largest - tree.candidates.smallest
+        work = sum(
+            math.comb(free - 2, count) * tree.fit_work
+            + math.comb(free, count + 2) * tree.book.vectors.shape[1] * 2
+            for count in range(added - 1)
+        )
+        if work <= self._work_left():
+            return True
+        self._close_in(ceiling, 1)
+        return False
 
     def _close_in(self, ceiling: Ceiling, direction: int) -> Floats:
         """Prove sizes from one end for one trial. Returns the logarithm of each size's cost."""
@@ -134,7 +144,10 @@ class Proof:
         return 50.0 * self.tree.book.rss[:, 1:].size * self.tree.fit_work
 
     def _work_left(self) -> float:
-        return max(self._deadline - time.monotonic(), 0.0) * WORK_PER_SECOND * self._run.jobs
+        return self._clock.left() * WORK_PER_SECOND * self._run.jobs
+
+    def _is_late(self) -> bool:
+        return self._timed and not self._clock.left()
 
     def _attempt(
         self, wanted: Mask, ceiling: Ceiling, budget: float, nodes: Nodes | None = None
@@ -144,7 +157,7 @@ class Proof:
         if nodes is None:
             span = sizes[[0, -1]] if len(sizes) else np.array([1, 0])
             nodes = Nodes(book.start[None], span[None], np.zeros(1))
-        if time.monotonic() >= self._deadline:
+        if self._is_late():
             return nodes, 0.0
         book.limit[:] = np.where(wanted, np.minimum(most, book.rss[:, -1]) * TIED, -np.inf)
         nodes, work = self._search(nodes, budget)
@@ -161,7 +174,7 @@ class Proof:
         done = np.count_nonzero(models & ~self.open_sizes(np.inf))
         status = f"Best subset: {done} of {np.count_nonzero(models)} sizes proven"
         run = replace(self._run, jobs=1) if alone else self._run
-        return self.tree.search(nodes, budget, math.inf if alone else self._deadline, run, status)
+        return self.tree.search(nodes, budget, self._is_late, run, status)
 
     def lower_bounds(self) -> Floats:
         """For each size, an RSS that no model outside the book is below."""

@@ -135,7 +135,7 @@ class StepwiseMethod(SubsetMethod):
             return most
         if grid is not None:
             return min(int(grid["size"].max()), most)
-        return min(max(sane_size(problem), self.size or 0), most)
+        return min(max(sane_size(problem.n), self.size or 0), most)
 
     def _stop_early(self, walk: Walk) -> None:
         thresholds = (self.p_enter, self.p_remove) if self.select == "pvalue" else None

@@ -2,7 +2,7 @@
 
 import math
 import threading
-import time
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from parsimon.kernels.lanes import WIDTH
 from parsimon.kernels.sides import MATRIX
 from parsimon.kernels.subset_book import FREE, IN, Book
 from parsimon.methods.subsets.candidates import Candidates
+from parsimon.methods.subsets.clock import LONGEST_SLICE, SHORTEST_SLICE, Clock
 from parsimon.methods.subsets.states import alias_tolerance
 from parsimon.path import Grid, Path
 from parsimon.problem.roots import ALIAS_TOLERANCE
@@ -22,9 +23,6 @@ from parsimon.threads import checkpoint, parallel_map, spans
 
 WIDEST = 400
 """Bounds from above take O(m^3) for m free columns, and with more than this they prove little."""
-WORK_PER_SECOND = 3e9
-"""Work is counted, roughly in multiplications, so that plans depend little on the load."""
-SHORTEST_SLICE, LONGEST_SLICE = WORK_PER_SECOND / 500, WORK_PER_SECOND / 20
 
 Room = tuple[Floats, Floats]
 """The parts of a `Stack` that a thread keeps from slice to slice."""
@@ -88,15 +86,33 @@ class Tree:
         problem, columns = self.candidates.problem, self.columns
         if problem.tall:
             vectors = problem.root.matrix.T[np.append(columns, problem.p)]
+            if vectors.shape[1] > problem.root.rank + 1 and self.candidates.tangled:
+                # With no spare depth, the search tries no futile bounds.
+                vectors = vectors[:, : problem.root.rank + 1]
+                vectors[-1, -1] = np.sqrt(problem.root.rss[0])
             reach = np.minimum(np.append(columns, problem.p) + 1, vectors.shape[1])
             return np.ascontiguousarray(vectors), reach
         vectors = np.empty((len(columns) + 1, problem.n))
         vectors[:-1], vectors[-1] = problem.columns(columns).T, problem.y[:, 0]
         return vectors, np.full(len(vectors), problem.n)
 
-    def offer(self, models: Mask) -> None:
-        """Enter the good ones among models that are given as masks over all the columns."""
-        self._enter(models[:, self.columns], np.zeros(len(models)))
+    def offer(self, models: Mask, clock: Clock) -> None:
+        """Enter the good ones among masks over all the columns, the most needed sizes first."""
+        candidates = self.candidates
+        distance = np.abs(models.sum(axis=1) - candidates.needed)
+        ordered = np.vstack([candidates.kept, models[distance.argsort(kind="stable")]])
+        members = ordered[:, self.columns]
+        work = self._offer_work()
+        for batch in _batches(len(members), work):
+            self._offer(members[batch])
+            if clock.is_out((batch.stop - batch.start) * work) and batch.stop > 1:
+                break
+
+    def _offer(self, members: Mask) -> None:
+        self._enter(members, np.zeros(len(members)))
+
+    def _offer_work(self) -> float:
+        return self.fit_work
 
     def _enter(self, members: Integers | Mask, deviances: Floats) -> None:
         nodes = Nodes(members, np.full((len(members), 2), subset_nodes.OFFERED), deviances)
@@ -108,7 +124,7 @@ class Tree:
         """The path with the book's model of each size and rank."""
         models = self.book.members[sizes, ranks]
         values = np.zeros(models.shape)
-        for batch in spans(len(models), int(len(models) * self.fit_work / LONGEST_SLICE) + 1):
+        for batch in _batches(len(models), self.fit_work):
             checkpoint()
             subset_book.solve_all(self.book, models[batch], values[batch])
         used, rss = values.any(axis=0), self.book.rss[sizes, ranks]
@@ -118,14 +134,14 @@ class Tree:
         )
 
     def search(
-        self, nodes: Nodes, budget: float, deadline: float, run: Run, status: str
+        self, nodes: Nodes, budget: float, is_late: Callable[[], bool], run: Run, status: str
     ) -> tuple[Nodes, float]:
         """Search for about `budget` of work. Returns the nodes that are left, and the work."""
         # Most searches are over before a thread could start.
         nodes, work = self._explore(self.book, self._room, nodes, min(budget, SHORTEST_SLICE))
         if not len(nodes.bounds) or work >= budget:
             return nodes, work
-        crew = _Crew(nodes, work, budget, deadline, run, status)
+        crew = _Crew(nodes, work, budget, is_late, run, status)
         others = [(self._fork(), self._new_room()) for _ in range(run.jobs - 1)]
 
         def serve(own: tuple[Book, Room]) -> None:
@@ -165,6 +181,11 @@ class Tree:
         return aligned.reshape(shape), np.zeros((4, count + 2 * WIDTH))
 
 
+def _batches(count: int, work: float) -> list[slice]:
+    """Split `count` fits, each of so much `work`, into slices."""
+    return spans(count, min(int(count * work / LONGEST_SLICE) + 1, count))
+
+
 def _run_kernel(book: Book, room: Room, nodes: Nodes, budget: float) -> tuple[Nodes, float]:
     height, count = nodes.status.shape
     most = height + count + 2
@@ -180,10 +201,16 @@ class _Crew:
     """Threads that take nodes from one heap for a slice of work, and put back what is left."""
 
     def __init__(
-        self, nodes: Nodes, work: float, budget: float, deadline: float, run: Run, status: str
+        self,
+        nodes: Nodes,
+        work: float,
+        budget: float,
+        is_late: Callable[[], bool],
+        run: Run,
+        status: str,
     ) -> None:
         self.waiting, self.work = nodes, work
-        self._budget, self._deadline, self._run, self._status = budget, deadline, run, status
+        self._budget, self._is_late, self._run, self._status = budget, is_late, run, status
         self._busy, self._changed = 0, threading.Condition()
 
     def slice(self) -> float:
@@ -192,7 +219,7 @@ class _Crew:
 
     def take(self) -> Nodes | None:
         with self._changed:
-            while self.work < self._budget and time.monotonic() < self._deadline:
+            while self.work < self._budget and not self._is_late():
                 self._run.report(self._status)
                 if count := len(self.waiting.bounds):
                     sharers = max(self._run.jobs - self._busy, min(self._run.jobs, 2))

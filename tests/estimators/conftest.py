@@ -1,0 +1,1 @@
+from tests.methods.subsets.conftest import stopped_clock  # noqa: F401
