@@ -153,6 +153,13 @@ def test_on_noise_nothing_clearly_beats_the_mean():
     assert np.ptp(quiet.best.predict(random.normal(size=(5, 12)))) == 0
 
 
+def test_an_erratic_method_is_not_chosen_for_being_hard_to_test():
+    found = compare("octane ~ .", table("gasoline.csv"), ["forward", "pls"])
+    assert not found.table.clearly_worse["forward"]
+    assert found.table.error["forward"] > 1.4 * found.table.error["pls"]
+    assert found.best_method == "pls"
+
+
 def test_groups_do_not_leak():
     random = np.random.default_rng(0)
     groups = np.repeat(np.arange(25), 8)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from parsimon import Lasso, ParsimonError, Ridge, Stepwise, stability
+from parsimon import ElasticNet, Lasso, ParsimonError, Ridge, Stepwise, stability
 from parsimon.assess.stability import false_selection_bound
 from parsimon.methods.subsets.stepwise import StepwiseMethod
 from tests.support import simulate, table
@@ -27,6 +27,33 @@ def test_noise_is_rarely_stable():
         for _ in range(12)
     ]
     assert np.mean([len(result.stable) for result in results]) <= results[0].bound
+
+
+def test_with_few_terms_no_cap_shuts_out_real_ones():
+    result = stability(Lasso("interest_rate ~ ."), table("loans.csv"), pairs=10)
+    assert set(result.terms) - set(result.stable) == {"issue_month"}
+    assert result.bound is None
+    assert "by BIC" in str(result)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"relax": True},
+        {"adaptive": True},
+        {"whole_terms": True},
+        {"upper": 9},
+        {"l1_ratio": 0.5},
+    ],
+)
+@pytest.mark.parametrize("family", ["gaussian", "binomial"])
+def test_with_few_terms_the_real_ones_stand_out(family, options):
+    X, y = simulate(400, 8, correlation=0, signals=4)
+    estimator = ElasticNet(family=family, **{"l1_ratio": 1} | options)
+    result = stability(estimator, X, y > 2 if family == "binomial" else y, pairs=4)
+    assert sorted(result.stable[:4]) == ["x0", "x1", "x2", "x3"]
+    assert result.frequencies[4:].mean() < 0.5
 
 
 def test_bounds_are_the_published_ones():
@@ -71,7 +98,8 @@ def test_twins_stand_in_for_one_another():
 
 
 def test_factors_count_as_terms_and_kept_terms_are_free():
-    result = stability(Lasso("Salary ~ .", keep="League"), table("hitters.csv"), pairs=10)
+    lasso = Lasso("Salary ~ .", keep="League")
+    result = stability(lasso, table("hitters.csv"), pairs=10, false_selections=1)
     assert result.frequency["League"] == 1
     assert result.cap < result.mean_size <= result.cap + 1
     assert max(map(len, str(result).splitlines())) <= 80

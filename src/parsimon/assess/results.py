@@ -31,7 +31,7 @@ class Standing:
     difference_se: float = math.nan
     seconds: float = math.nan
     clearly_worse: bool = False
-    """Than the method with the lowest error."""
+    """Than any other method."""
     reason: str = ""
 
 
@@ -47,7 +47,7 @@ class Comparison:
     """In the order that the methods were listed, starting with the null model and the plain fit."""
     lowest_method: str
     best_method: str
-    """The simplest method that is not clearly worse than `lowest_method`."""
+    """The simplest method that predicts about as well as `lowest_method`."""
     model: Model
     """`best_method`, fitted to all rows."""
     verdict: str

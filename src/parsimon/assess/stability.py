@@ -36,6 +36,8 @@ MOST_PAIRS = 5_000
 LEAST_ROWS = 8
 MANY_TERMS = 250
 """With fewer, the bound at a threshold of 0.6 would let a half select only a handful of terms."""
+FEW_TERMS = 100
+"""With fewer, even the bound at a threshold of 0.75 caps a half at nine terms or less."""
 MOST_SHOWN = 10
 
 
@@ -48,7 +50,7 @@ def stability(
     groups: Any = None,
     pairs: int = 50,
     threshold: float | None = None,
-    false_selections: float | None = 1.0,
+    false_selections: float | str | None = "auto",
 ) -> Stability:
     """Fit to both halves of `pairs` random splits. The seed and threads are the method's."""
     require_selector(method, "stability")
@@ -61,15 +63,26 @@ def stability(
         candidates = int(np.count_nonzero(np.diff(layout.starts))) - len(kept)
         threshold = threshold or (0.6 if candidates >= MANY_TERMS else 0.75)
         cap = bound = None
+        notes = list(sample.dataset.notes)
         if false_selections is not None and _tunes_a_lasso(method) and candidates:
-            cap = _largest_cap(false_selections, candidates, threshold, pairs, problem.n)
-            bound = false_selection_bound(cap, candidates, threshold, pairs)
+            if false_selections == "auto" and _suits_bic(problem):
+                # Ridge shrinkage makes an idle column so cheap that only a refit shows its worth.
+                relax = method.options()["relax"] if _mixes(method)[0] == 1 else True
+                method = changed(method, select="bic", relax=relax)
+                notes.append(
+                    "Each half chose its penalty by BIC. With so few terms, a bound on false "
+                    "selections needs a cap that shuts out real terms; false_selections=1 sets one."
+                )
+            else:
+                allowed = 1.0 if isinstance(false_selections, str) else false_selections
+                cap = _largest_cap(allowed, candidates, threshold, pairs, problem.n)
+                bound = false_selection_bound(cap, candidates, threshold, pairs)
         with sample.locating_bad_values():
             chosen, unproven = _selections(method, sample, pairs, cap, kept, run)
             stand_ins = _stand_ins(chosen, problem)
     frequencies = chosen.mean(axis=0)
     order = np.argsort(-frequencies, kind="stable")
-    notes = [*sample.dataset.notes, *_notes(layout, kept, unproven)]
+    notes += _notes(layout, kept, unproven)
     if cap is not None and cap < min(candidates, 2 * int(np.sum(frequencies >= 0.5))):
         notes.append(
             f"The leading terms take up most of the cap of {cap:,}, so others that matter may be "
@@ -93,11 +106,12 @@ def stability(
     )
 
 
-def _check(pairs: int, threshold: float | None, false_selections: float | None) -> None:
+def _check(pairs: int, threshold: float | None, false_selections: Any) -> None:
     check_count("pairs", "None" if pairs is None else pairs, 1)
     check_number("pairs", pairs, 1, MOST_PAIRS)
     check_number("threshold", threshold, 0, 1)
-    check_number("false_selections", false_selections, 0)
+    if false_selections != "auto":
+        check_number("false_selections", false_selections, 0)
     if threshold is not None and threshold <= 0.5:
         raise OptionError(f"threshold={threshold} must be above 0.5. From 0.6 to 0.9 is usual.")
 
@@ -115,12 +129,21 @@ def _kept(method: Method) -> list[Any]:
     return names_in(getattr(method, "keep", None))
 
 
+def _mixes(method: Method) -> Floats:
+    return np.ravel(getattr(method, "l1_ratio", 1.0))
+
+
 def _tunes_a_lasso(method: Method) -> bool:
     """Whether there is one path of penalties, and the user left the choice on it open."""
     options = method.options()
     is_open = all(options.get(name) is None for name in ("lam", "bound", "select"))
-    mix = np.ravel(options.get("l1_ratio", 1.0))
+    mix = _mixes(method)
     return "lam" in options and is_open and len(mix) == 1 and bool(mix[0] > 0)
+
+
+def _suits_bic(problem: Problem) -> bool:
+    """Few terms, and two rows for each column in a half, short of which BIC fits the noise."""
+    return len(problem.layout.terms) < FEW_TERMS and problem.n >= 4 * problem.p
 
 
 def false_selection_bound(cap: int, candidates: int, threshold: float, pairs: int) -> float:

@@ -41,9 +41,15 @@ class Judgement:
 
     @lazy
     def best(self) -> int:
-        # A wild error has a wild standard error, which must not pass for being as good.
-        loss = self.evidence.loss
-        fit = [j for j, rivals in enumerate(self.beaten_by) if not rivals and loss[j] <= loss[0]]
+        if not self.beaten_by[0]:
+            return 0
+        # An erratic method is never clearly worse, as its own errors widen the test. So it must
+        # also come within one standard error of the lowest, which it has no part in.
+        loss, lowest = self.evidence.loss, self.lowest
+        close = (
+            loss <= min(loss[lowest] + self.evidence.loss_se[lowest], loss[0]) + self.evidence.tie
+        )
+        fit = [j for j, rivals in enumerate(self.beaten_by) if close[j] and not rivals]
         return self._lowest_of([j for j in fit if self.sizes[j] == self.sizes[fit].min()])
 
     def standings(self) -> list[Standing]:
@@ -77,8 +83,8 @@ class Judgement:
             choice = f"Use {best}: it has the lowest error, and no simpler method does as well."
         else:
             choice = (
-                f"Use {best}: it is the simplest method that is not clearly worse than the best. "
-                f"The lowest error is that of {lowest}."
+                f"Use {best}: it is the simplest method that is within one standard error of the "
+                f"best, and not clearly worse. The lowest error is that of {lowest}."
             )
         return " ".join([choice, "The predictors clearly beat the mean.", *self._on_plain_fit()])
 

@@ -34,7 +34,7 @@ class ComparisonResult(Shown, Comparison):
 
     @lazy
     def best(self) -> Estimator:
-        """The simplest method that is not clearly worse than the best, fitted to all rows."""
+        """The simplest method that predicts about as well as the best, fitted to all rows."""
         return as_estimator(self.model)
 
     def summary(self) -> Summary:
@@ -156,7 +156,7 @@ def stability(
     groups: Any = None,
     pairs: int = 50,
     threshold: float | None = None,
-    false_selections: float | None = 1.0,
+    false_selections: float | str | None = "auto",
 ) -> StabilityResult:
     """Find how often each term is selected, on both halves of many random splits of the rows.
 
@@ -170,9 +170,10 @@ def stability(
         The number of splits.
     threshold : float, optional
         The frequency that makes a term stable: 0.75, or 0.6 with 250 terms or more.
-    false_selections : float or None, default 1
+    false_selections : float, "auto" or None, default "auto"
         A lasso with no `lam` or `select` is stopped at the size for which no more than this many
-        noise terms are expected to be stable. None lets it tune itself in each half.
+        noise terms are expected to be stable. None lets it tune itself in each half. "auto" is 1,
+        but with under 100 terms and four rows for each column, each half chooses by BIC.
 
     Examples
     --------
