@@ -8,8 +8,21 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from sklearn.feature_selection import SelectKBest, f_regression
+from sklearn.model_selection import cross_val_score
+from sklearn.pipeline import make_pipeline
 
-from parsimon import OLS, BestSubset, Lasso, ParsimonError, ParsimonWarning, Stepwise
+from parsimon import (
+    GLM,
+    OLS,
+    BestSubset,
+    Lasso,
+    ParsimonError,
+    ParsimonWarning,
+    Ridge,
+    Stepwise,
+    compare,
+)
 from tests.estimators.test_identities import FIXED, KINDS, every_kind
 from tests.support import simulate, table
 
@@ -106,12 +119,6 @@ def test_rows_sorted_by_the_response_choose_about_the_same():
     assert min(sizes) >= 11
 
 
-def test_rare_events_still_select_the_signal():
-    X, y = simulate(1500, 8, signals=2)
-    model = Lasso(family="binomial").fit(X, y > np.quantile(y, 0.98))
-    assert {"x0", "x1"} <= set(model.selected_)
-
-
 @every_kind
 def test_prediction_goes_by_name_and_needs_only_the_kept_columns(kind):
     credit = table("credit.csv")
@@ -155,3 +162,93 @@ def test_fitting_after_a_fork():
     expected = _slopes(Lasso)
     with multiprocessing.get_context("fork").Pool(1) as pool:
         assert_allclose(pool.apply_async(_slopes, [Lasso]).get(120), expected)
+
+
+@every_kind
+def test_half_a_million_float32_rows_give_the_float64_answer(kind):
+    X, y = (part.astype(np.float32) for part in simulate(500_000, 3))
+    X += np.float32(1000)
+    single, double = kind().fit(X, y), kind().fit(X.astype(float), y.astype(float))
+    assert_allclose(single.coef_, double.coef_, rtol=1e-9)
+    assert_allclose(single.coef_, np.linalg.lstsq(X - X.mean(0, float), y)[0], rtol=0.01)
+
+
+@every_kind
+def test_integers_whose_squares_overflow(kind):
+    X, y = simulate(60, 4)
+    X = np.round(X * 1e12)
+    assert_allclose(kind().fit(X.astype(np.int64), y).coef_, kind().fit(X, y).coef_, rtol=1e-9)
+
+
+@pytest.mark.parametrize("kind", KINDS[1:])
+@pytest.mark.parametrize("select", ["cp", "bic_islr"])
+def test_a_criterion_that_needs_more_rows_names_one_that_does_not(kind, select):
+    with pytest.raises(ParsimonError, match="'ebic' or 'cv'"):
+        kind(select=select).fit(*simulate(12, 11))
+
+
+@pytest.mark.parametrize("family", ["gaussian", "binomial", "poisson"])
+def test_stepwise_selection_on_wide_noise_stops_short(family):
+    X, y = simulate(40, 60, correlation=0, signals=0)
+    y = y if family == "gaussian" else 1.0 * (y > 2)
+    assert Stepwise(family=family, direction="forward").fit(X, y).size_ <= 1
+    assert Stepwise(family=family, direction="forward", select="aic").fit(X, y).size_ <= 10
+    with pytest.raises(ParsimonError, match="direction='forward'"):
+        Stepwise(family=family, direction="backward").fit(X, y)
+
+
+@pytest.mark.parametrize("kind", KINDS[1:])
+def test_rows_sorted_by_the_response_cross_validate_about_the_same(kind):
+    X, y = simulate(200, 6, noise=2)
+    given, ordered = (
+        kind(select="cv").fit(X[rows], y[rows]).path_.table["cv"]
+        for rows in (np.arange(200), y.argsort())
+    )
+    # Unshuffled folds would put a fifth or more on both.
+    assert_allclose([ordered[0], ordered.min()], [given[0], given.min()], rtol=0.05)
+
+
+@pytest.mark.parametrize("kind", [Lasso, Ridge, Stepwise, BestSubset])
+def test_rare_events_are_stratified_and_scored_by_deviance(kind):
+    X, y = simulate(500, 3, signals=2)
+    model = kind(family="binomial", select="cv").fit(X, y > np.quantile(y, 0.98))
+    assert {"x0", "x1"} <= set(model.selected_)
+    null = model.path_.table.iloc[0]  # With one event in each fold, all folds score it alike.
+    assert null["cv"] == pytest.approx(-2 * (0.02 * np.log(0.02) + 0.98 * np.log(0.98)), rel=0.03)
+    assert null["cv_se"] < 0.02 * null["cv"]
+
+
+@pytest.mark.parametrize("kind", [GLM, Stepwise, BestSubset])
+def test_separation_names_the_term(kind):
+    X, _ = simulate(60, 3)
+    model = kind(family="binomial").fit(X, X[:, 1] > 0)
+    assert np.isfinite(model.coef_).all()
+    assert any("x1" in note and "eparat" in note for note in model.notes_)
+
+
+@pytest.mark.parametrize("kind", KINDS[1:])
+def test_the_null_model_and_the_full_model_can_both_be_chosen(kind):
+    X, noise = simulate(100, 4, correlation=0, signals=0)
+    design = np.c_[np.ones(100), X]
+    noise -= design @ np.linalg.lstsq(design, noise)[0]
+    for select in ("cv", "bic"):
+        assert_allclose(kind(select=select).fit(X, noise).coef_, 0, atol=1e-4)
+        assert_allclose(
+            kind(select=select).fit(X, X @ [1, 2, 3, 4] + noise / 100).coef_,
+            [1, 2, 3, 4],
+            rtol=0.01,
+        )
+
+
+def test_screening_and_stepwise_on_noise_gain_nothing_when_nested():
+    X, y = simulate(50, 1000, correlation=0, signals=0)
+    screened = make_pipeline(SelectKBest(f_regression, k=25), Stepwise())
+    assert screened.fit(X, y).score(X, y) > 0.6
+    assert "p_value" not in screened[-1].coef_table_
+    assert cross_val_score(screened, X, y, cv=5).mean() < 0
+    greedy = Stepwise(select="aic")
+    found = compare(X, y, {"greedy": greedy}, cv=5)
+    assert found.table.r2["greedy"] < 0
+    assert found.best_method == "null"
+    errors = Stepwise(select="cv").fit(X, y).path_.table["cv"]
+    assert errors.iloc[-1] > errors[0]

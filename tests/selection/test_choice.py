@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from parsimon import ElasticNet, Lasso, ParsimonError, Ridge
+from parsimon import ElasticNet, Lasso, ParsimonError
 from tests.support import simulate, table
 
 
@@ -30,11 +30,6 @@ def test_criteria_follow_their_definitions():
         assert_allclose(found[name], values, atol=1e-10)
         best = values.idxmax() if name == "adjr2" else values.idxmin()
         assert_allclose(values[Lasso(select=name).fit(X, y).model_.point], values[best], rtol=1e-12)
-
-
-def test_a_criterion_that_does_not_apply_names_one_that_does():
-    with pytest.raises(ParsimonError, match="ebic"):
-        Lasso(select="cp").fit(*simulate(20, 19))
 
 
 def test_at_moves_along_the_path_without_changing_the_original():
@@ -67,9 +62,3 @@ def test_a_tuned_mix_is_the_best_of_its_separate_fits():
     assert model.l1_ratio_ == mixes[np.argmin(errors)]
     assert model.at(select="1se").l1_ratio_ == model.l1_ratio_
     assert_allclose(model.path_.table["cv"].min(), min(errors))
-
-
-@pytest.mark.parametrize("kind", [Lasso, Ridge])
-def test_the_null_model_can_be_chosen(kind):
-    X, y = simulate(200, 5, signals=0)
-    assert_allclose(kind(select="bic").fit(X, y).coef_, 0, atol=1e-5)

@@ -1,9 +1,12 @@
 """Fast cross-validation equals a plain loop over the public estimators."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy.special import kl_div
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GroupKFold, KFold, ShuffleSplit, TimeSeriesSplit
 
@@ -36,6 +39,29 @@ def test_equals_a_plain_loop(kind, n, p):
     weights, splitter = np.random.default_rng(0).uniform(0.2, 3, n), KFold(4)
     fast = kind(lam=LAMS, cv=splitter).fit(X, y, sample_weight=weights).path_.table["cv"]
     assert_allclose(fast, plain_loop(kind, X, y, splitter.split(X), weights), rtol=1e-8)
+
+
+@pytest.mark.parametrize("family", ["gaussian", "binomial", "poisson"])
+@pytest.mark.parametrize(
+    "options", [{}, {"relax": 0.5}, {"adaptive": True}, {"term_groups": [0, 0, 1, 2]}, {"lower": 0}]
+)
+def test_each_family_and_option_equals_a_plain_loop(family, options):
+    X, y = simulate(90, 4, noise=2)
+    X[30:, 3] = 7  # Constant without the first fold.
+    y = {"gaussian": y, "binomial": 1.0 * (y > 2), "poisson": np.round(np.exp(y / 4))}[family]
+    make, losses = partial(Lasso, family=family, **options), np.empty((len(LAMS), 90))
+    for train, test in KFold(3).split(X):
+        for point, lam in enumerate(LAMS):
+            model = make(lam=lam).fit(X[train], y[train])
+            eta, seen = model.intercept_ + X[test] @ model.coef_, y[test]
+            if family == "gaussian":
+                losses[point, test] = (seen - eta) ** 2
+            elif family == "binomial":
+                losses[point, test] = 2 * (np.logaddexp(0, eta) - seen * eta)
+            else:
+                losses[point, test] = 2 * kl_div(seen, np.exp(eta))
+    fast = make(lam=LAMS, cv=KFold(3)).fit(X, y).path_.table["cv"]
+    assert_allclose(fast, losses.mean(axis=1), rtol=1e-6)
 
 
 @pytest.mark.parametrize("folds", [4, 60])
