@@ -280,3 +280,8 @@ def test_a_row_of_data_is_never_taken_for_the_header():
     assert list(read("# id,x\n1,2\n4,5\n")) == ["# id", "x"]
     with pytest.raises(DataError, match="holds numbers"):
         read("a,,,d\n1,2,3,4\n5,6,7,8\n9,1,2,3\n")
+
+
+def test_a_title_with_a_comma_above_decimal_commas():
+    frame = read("Sales, by region\na;b\n" + "1,5;2\n" * 4)
+    assert frame.to_dict("list") == {"a": [1.5] * 4, "b": [2] * 4}

@@ -72,7 +72,10 @@ def records(lines: Iterable[str], separator: str, *, spaced: bool = False) -> It
 
 
 def sniff_separator(lines: list[str]) -> str:
-    """The separator of the typical line, so that titles and quoted text have no say."""
+    """The mark of the typical line that most lines have as often, so that titles have no say.
+
+    `csv.Sniffer` takes a short table under a title for one column, and apostrophes for quotes.
+    """
     if declared := re.fullmatch(r'\ufeff?"?sep=([ -~\t])"?\s*', lines[0]):
         return declared[1]
     unquoted = re.sub(r'"[^"]*"', "x", "".join(lines[:EDGE_ROWS]))
@@ -88,10 +91,10 @@ def sniff_separator(lines: list[str]) -> str:
     is_prose = candidates == " " and not (shapes[0] and re.search(r'[\d"]', "".join(lines[1:])))
     if not typical or is_prose:
         return ","  # A single column.
-    agrees = any(shapes[0].count(mark) == typical.count(mark) > 0 for mark in candidates)
-    sniffer = csv.Sniffer()
-    sniffer.preferred = list(candidates)
-    return sniffer.sniff(f"{shapes[0]}\n{typical}" if agrees else typical, candidates).delimiter
+    return max(
+        (mark for mark in candidates if mark in typical),
+        key=lambda mark: sum(shape.count(mark) == typical.count(mark) for shape in shapes),
+    )
 
 
 def without_spacing(path: Path, separator: str, copy: Path) -> Path:
