@@ -31,8 +31,7 @@ _DECOMPRESSORS: dict[bytes, tuple[str, Callable[[Path], Any]]] = {
 }
 _WORKBOOK_MEMBERS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 # What spreadsheets save. Offered every code page, the detector takes "ü" for Urdu or Baltic.
-_ENCODINGS = ["utf_8", "cp1252"]
-_WIDE_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]  # Their line ends hold zero bytes.
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "cp1252", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 
 
 def name_of(source: Any) -> str:
@@ -86,7 +85,7 @@ def format_of(path: Path) -> str:
 def as_utf8(path: Path, encoding: str | None, stack: ExitStack) -> tuple[Path, str]:
     """The text in UTF-8, and the encoding that it had."""
     encoding = encoding or _detected_encoding(path)
-    if encoding in ("utf-8", "utf-8-sig"):
+    if encoding in ("ascii", "utf-8", "utf-8-sig"):
         return path, "utf-8"
     try:
         with path.open(encoding=encoding, newline="") as text:
@@ -159,21 +158,13 @@ def _unzipped(path: Path, stack: ExitStack, reading: list[str]) -> Path:
 
 
 def _detected_encoding(path: Path) -> str:
-    from charset_normalizer import from_bytes
+    from chardet import detect
 
     sample = _first_bytes(path, SAMPLE_BYTES)
-    if len(sample) == SAMPLE_BYTES:
-        # End between characters: before an ASCII byte, at a multiple of the widest code unit.
-        ends = range(SAMPLE_BYTES - 4, 0, -4)
-        sample = sample[: next((end for end in ends if sample[end] < 0x40), None)]
-    offered = _ENCODINGS + _WIDE_ENCODINGS * (b"\0" in sample)
-    matches = from_bytes(sample, cp_isolation=offered, threshold=1.0, preemptive_behaviour=False)
-    best = matches.best()
-    if best is None:
+    found = detect(sample, max_bytes=SAMPLE_BYTES, include_encodings=_ENCODINGS, compat_names=False)
+    if found["encoding"] is None:
         raise not_a_table()
-    # Almost any bytes are valid cp1252, but they are not valid UTF-8 by chance.
-    is_utf8 = best.encoding == "cp1252" and any(match.encoding == "utf_8" for match in matches)
-    return "utf-8" if is_utf8 else best.encoding.replace("_", "-")
+    return found["encoding"]
 
 
 def not_a_table() -> DataError:
