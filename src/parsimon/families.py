@@ -1,6 +1,8 @@
 """The distributions of a response. All use their canonical link."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -76,7 +78,9 @@ class Binomial(Family):
         return mean * (1 - mean)
 
     def deviance(self, y: Floats, eta: Floats) -> Floats:
-        return 2 * (np.maximum(eta, 0) - y * eta + np.log1p(np.exp(-np.abs(eta))))
+        from parsimon.kernels.links import binomial_deviances
+
+        return _by_kernel(binomial_deviances, eta, y)
 
 
 class Poisson(Family):
@@ -96,12 +100,29 @@ class Poisson(Family):
         return mean
 
     def deviance(self, y: Floats, eta: Floats) -> Floats:
-        return 2 * (y * (np.log(np.where(y > 0, y, 1)) - eta) - y + self.mean(eta))
+        from parsimon.kernels.links import poisson_deviances
+
+        return _by_kernel(poisson_deviances, eta, y, np.log(np.where(y > 0, y, 1)))
 
     def saturated(self, y: Floats, weights: Floats) -> float:
         from scipy.special import gammaln, xlogy
 
         return float(-2 * weights @ (xlogy(y, y) - y - gammaln(y + 1)))
+
+
+def residuals(family: Family, y: Floats, weights: Floats, eta: Floats) -> Floats:
+    """`weights * (y - mean)` for a binomial or Poisson family, at the speed that solvers need."""
+    from parsimon.kernels import links
+
+    return _by_kernel(partial(links.residuals, family is POISSON), eta, y, weights)
+
+
+def _by_kernel(kernel: Callable[..., None], eta: Floats, *by_row: Floats) -> Floats:
+    """Every array is passed in one form, so that each kernel is compiled once."""
+    vectors = [np.require(vector, float, ["C", "W"]).ravel() for vector in by_row]
+    shape, out = (math.prod(eta.shape[:-1]), eta.shape[-1]), np.empty(eta.shape)
+    kernel(*vectors, np.require(eta, float, ["C", "W"]).reshape(shape), out.reshape(shape))
+    return out
 
 
 GAUSSIAN, BINOMIAL, POISSON = Family(), Binomial(), Poisson()

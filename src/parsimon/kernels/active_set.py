@@ -15,55 +15,13 @@ import numpy as np
 
 from parsimon.arrays import Floats, Integers, Mask
 from parsimon.kernels.compiler import kernel, routine
+from parsimon.kernels.triangular import backward, forward, solve
 
 SIGN, RIDGE, TARGET, SOLVED_XY, SOLVED_PRICE, FIRST_SPARE, BOOK_ROWS = 0, 1, 2, 3, 4, 5, 9
 L1, L2, LOWER, UPPER = 0, 1, 2, 3
 COUNT, STALE_SOLVES, SOLVED = 0, 1, 2
 DEPENDENT = 1e-9
 SMALLEST_PIVOT = 1e-14
-
-
-@routine
-def _forward(factor: Floats, start: int, stop: int, vector: Floats) -> None:
-    """Solve for entries `start` to `stop`, four rows of the factor at a time."""
-    while start < stop:
-        one = factor[start * (start + 1) // 2 :]
-        count, a, b, c, d = 4 if start + 4 <= stop else 1, 0.0, 0.0, 0.0, 0.0
-        if count == 1:
-            for j in range(start):
-                a += one[j] * vector[j]
-        else:
-            two, three, four = one[start + 1 :], one[2 * start + 3 :], one[3 * start + 6 :]
-            for j in range(start):
-                a += one[j] * vector[j]
-                b += two[j] * vector[j]
-                c += three[j] * vector[j]
-                d += four[j] * vector[j]
-        for i in range(start, start + count):
-            row = factor[i * (i + 1) // 2 :]
-            for j in range(start, i):
-                a += row[j] * vector[j]
-            vector[i] = (vector[i] - a) / row[i]
-            a, b, c = b, c, d
-        start += count
-
-
-@routine
-def _backward(factor: Floats, stop: int, vector: Floats) -> None:
-    while stop > 0:
-        start = stop - 4 if stop >= 4 else 0
-        for i in range(stop - 1, start - 1, -1):
-            row = factor[i * (i + 1) // 2 :]
-            vector[i] /= row[i]
-            for j in range(start, i):
-                vector[j] -= vector[i] * row[j]
-        if start > 0:
-            one = factor[start * (start + 1) // 2 :]
-            two, three, four = one[start + 1 :], one[2 * start + 3 :], one[3 * start + 6 :]
-            a, b, c, d = vector[start], vector[start + 1], vector[start + 2], vector[start + 3]
-            for j in range(start):
-                vector[j] -= a * one[j] + b * two[j] + c * three[j] + d * four[j]
-        stop = start
 
 
 @routine
@@ -81,12 +39,6 @@ def _forward_four(factor: Floats, count: int, book: Floats) -> None:
         inverse = 1 / row[i]
         one[i], two[i] = (one[i] - a) * inverse, (two[i] - b) * inverse
         three[i], four[i] = (three[i] - c) * inverse, (four[i] - d) * inverse
-
-
-@routine
-def _solve(factor: Floats, count: int, vector: Floats) -> None:
-    _forward(factor, 0, count, vector)
-    _backward(factor, count, vector)
 
 
 @routine
@@ -140,7 +92,7 @@ def _append(
             column, spare = members[first + lane], book[FIRST_SPARE + lane]
             for i in range(solved, count):
                 spare[i] = gram[column, members[i]]
-            _forward(factor, solved, count, spare)
+            forward(factor, solved, count, spare)
             row, explained = factor[count * (count + 1) // 2 :], 0.0
             for i in range(count):
                 row[i] = spare[i]
@@ -167,7 +119,7 @@ def _solve_stale(
     direction, mapped, guess = book[FIRST_SPARE + 1], book[FIRST_SPARE + 2], book[FIRST_SPARE + 3]
     for i in range(count):
         target[i] -= drift[i] * start[i]
-    _solve(factor, count, target)
+    solve(factor, count, target)
     for i in range(count):
         residual[i], direction[i], mapped[i] = drift[i] * (start[i] - target[i]), 0.0, 0.0
     previous = 1.0
@@ -177,7 +129,7 @@ def _solve_stale(
             largest, guess[i] = max(largest, abs(residual[i])), residual[i]
         if largest < tolerance:
             return solves
-        _solve(factor, count, guess)
+        solve(factor, count, guess)
         for i in range(count):
             energy += residual[i] * guess[i]
         # The factored matrix maps `guess` to `residual`, so no product with it is needed.
@@ -230,11 +182,11 @@ def _find_target(
             book[SOLVED_XY, i] = xy[members[i]]
             book[SOLVED_PRICE, i] = penalty[L1, members[i]] * book[SIGN, i]
         for line in range(SOLVED_XY, SOLVED_PRICE + 1):
-            _forward(factor, counters[SOLVED], count, book[line])
+            forward(factor, counters[SOLVED], count, book[line])
         counters[SOLVED] = count
         for i in range(count):
             target[i] = book[SOLVED_XY, i] - lam * book[SOLVED_PRICE, i]
-        _backward(factor, count, target)
+        backward(factor, count, target)
         return False
     for i in range(count):
         target[i] = xy[members[i]] - lam * penalty[L1, members[i]] * book[SIGN, i]
@@ -247,7 +199,7 @@ def _find_target(
         solves = _solve_stale(factor, count, book, drift, start, max(tolerance, 3e-13))
         counters[STALE_SOLVES] += solves - 1
     else:
-        _solve(factor, count, target)
+        solve(factor, count, target)
     return stale and rough
 
 
@@ -366,6 +318,8 @@ def solve_points(
     xy: Floats,
     penalty: Floats,
     lams: Floats,
+    point: int,
+    out: Floats,
     allowed: Mask,
     coef: Floats,
     free: Mask,
@@ -374,8 +328,6 @@ def solve_points(
     book: Floats,
     counters: Integers,
     scratch: Floats,
-    point: int,
-    out: Floats,
 ) -> int:
     """Fill `out` from row `point` for a slice of time; return the next point to solve.
 

@@ -1,48 +1,51 @@
-"""The group elastic net by block coordinate descent, accelerated with conjugate gradients.
+"""The group elastic net by block coordinate descent, accelerated with Newton steps.
 
 Sweeps find which blocks are in the model. Between them a truncated Newton step on those blocks
 does what sweeps are slow at, and is kept only if it lowers the objective. A block of one column is
 the ordinary elastic net.
-
-Only column access depends on how the data is held. `columns` is `(values, rows, starts, is_gram)`:
-column j is `values[starts[j]:starts[j + 1]]`, at `rows` or, if there are none, dense. `state` is
-the residual; for a Gram matrix it is the gradient itself.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
 from parsimon.arrays import Floats, Integers
 from parsimon.kernels.active_set import L1, L2, LOWER, UPPER
+from parsimon.kernels.columns import Columns, product, subtract
 from parsimon.kernels.compiler import kernel, routine
+from parsimon.kernels.continuation import continue_rows
+from parsimon.kernels.newton_system import (
+    ACROSS,
+    ALONG,
+    DIRECTION,
+    Frozen,
+    combine,
+    newton_direction,
+)
 
-Columns = tuple[Floats, Integers, Integers, bool]
-
-
-@routine
-def _product(columns: Columns, j: int, state: Floats) -> float:
-    values, rows, starts, is_gram = columns
-    if is_gram:
-        return state[j]
-    total, first = 0.0, np.uint64(starts[j])
-    if len(rows) == 0:
-        for i in range(np.uint64(len(state))):
-            total += values[first + i] * state[i]
-    else:
-        for i in range(first, np.uint64(starts[j + 1])):
-            total += values[i] * state[rows[i]]
-    return total
+LOWEST, IDLE, SPENT, PRODUCTS = 0, 1, 2, 3
+ROUGH, FINE = 3e-2, 2e-3
+MOST_IDLE_ROUNDS = 60
+"""So many rounds that do not halve the gap mean that rounding has the last word."""
 
 
-@routine
-def _subtract(columns: Columns, j: int, amount: float, state: Floats) -> None:
-    values, rows, starts, _ = columns
-    first = np.uint64(starts[j])
-    if len(rows) == 0:
-        for i in range(np.uint64(len(state))):
-            state[i] -= amount * values[first + i]
-    else:
-        for i in range(first, np.uint64(starts[j + 1])):
-            state[rows[i]] -= amount * values[i]
+class System(NamedTuple):
+    columns: Columns
+    blocks: Integers
+    curvature: Floats
+    """For each block, a bound on its own Gram matrix."""
+    penalty: Floats
+
+
+class Room(NamedTuple):
+    state: Floats
+    image: Floats
+    work: Floats
+    bends: Floats
+    """The last Newton system's tables. A block with no direction was not in it."""
+    lists: Integers
+    progress: Floats
+    """For the point in hand, its lowest gap and idle rounds; and the products spent so far."""
 
 
 @routine
@@ -56,22 +59,19 @@ def _length(vector: Floats, start: int, stop: int) -> float:
 
 
 @routine
-def _sweep(
-    columns: Columns,
-    state: Floats,
-    blocks: Integers,
-    curvature: Floats,
-    penalty: Floats,
-    lam: float,
-    coef: Floats,
-    trial: Floats,
-) -> float:
-    """Minimize over each block in turn. Return about the duality gap that its moves showed."""
-    worst, worst_free, size, size_free = 0.0, 0.0, 0.0, 0.0
+def _sweep(system: System, lam: float, coef: Floats, room: Room) -> tuple[float, bool, int]:
+    """Minimize over each block in turn.
+
+    Returns about the duality gap that its moves showed, whether any block entered or left, and
+    the number of columns in the model.
+    """
+    columns, blocks, curvature, penalty = system
+    worst, worst_free, size, size_free, changed, count = 0.0, 0.0, 0.0, 0.0, False, 0
+    state, trial = room.state, room.work[0]
     for block in range(len(blocks) - 1):
         start, stop, bound = blocks[block], blocks[block + 1], curvature[block]
         for j in range(start, stop):
-            trial[j] = bound * coef[j] + _product(columns, j, state)
+            trial[j] = bound * coef[j] + product(columns, j, state)
         length, price = _length(trial, start, stop), lam * penalty[L1, start]
         bound += lam * penalty[L2, start]
         shrink = (1 - price / length) / bound if length > price * (1 + 1e-11) and bound > 0 else 0.0
@@ -79,118 +79,59 @@ def _sweep(
         for j in range(start, stop):
             value = min(max(shrink * trial[j], penalty[LOWER, j]), penalty[UPPER, j])
             if value != coef[j]:
-                _subtract(columns, j, value - coef[j], state)
+                subtract(columns, j, value - coef[j], state)
                 moved += (value - coef[j]) ** 2
+                changed |= value == 0 or coef[j] == 0
                 coef[j] = value
+            count += value != 0
         violation, length = np.sqrt(moved) * bound, _length(coef, start, stop)
         if price > 0:
             worst, size = max(worst, violation / price), size + price * length
         else:
             worst_free, size_free = max(worst_free, violation), size_free + length
-    return worst * (size + 1e-4) + worst_free * (size_free + 1)
+    return 2 * (worst * (size + 1e-4) + worst_free * (size_free + 1)), changed, count
 
 
 @routine
-def _add_across(
-    blocks: Integers, groups: Integers, coef: Floats, factors: Floats, vector: Floats, out: Floats
-) -> None:
-    """Add each group's factor times the part of `vector` that is across the group's direction."""
-    for block in groups:
-        start, stop, along, square = blocks[block], blocks[block + 1], 0.0, 0.0
-        for j in range(start, stop):
-            along, square = along + coef[j] * vector[j], square + coef[j] * coef[j]
-        for j in range(start, stop):
-            out[j] += factors[block] * (vector[j] - along / square * coef[j])
-
-
-@kernel
-def _newton_direction(
-    columns: Columns,
-    state: Floats,
-    blocks: Integers,
-    curvature: Floats,
-    penalty: Floats,
-    lam: float,
-    coef: Floats,
-    active: Integers,
-    chosen: Integers,
-    gradient: Floats,
-    most: int,
-) -> Floats:
-    """Conjugate gradients on the `active` blocks, whose columns are `chosen`."""
-    image, work, bends = np.empty(len(state)), np.zeros((6, len(coef))), np.zeros((2, len(blocks)))
-    step, residual, direction, mapped = work[0], work[1], work[2], work[3]
-    inverse, guess, groups, count = work[4], work[5], np.empty(len(active), np.int64), 0
-    for block in active:
-        start, stop = blocks[block], blocks[block + 1]
-        bend = lam * penalty[L1, start] / _length(coef, start, stop)
-        diagonal = curvature[block] + lam * penalty[L2, start]
-        for j in range(start, stop):
-            gradient[j], inverse[j] = _product(columns, j, state), 1 / diagonal
-            residual[j] = gradient[j] - (bend + lam * penalty[L2, j]) * coef[j]
-        if stop > start + 1:  # A group's norm curves across it; the preconditioner undoes that.
-            bends[0, block], bends[1, block] = bend, 1 / (diagonal + bend) - 1 / diagonal
-            groups[count], count = block, count + 1
-    previous, goal, groups = 1.0, -1.0, groups[:count]
-    for _ in range(most):
-        energy, bending = 0.0, 0.0
-        for j in chosen:
-            guess[j] = residual[j] * inverse[j]
-        _add_across(blocks, groups, coef, bends[1], residual, guess)
-        for j in chosen:
-            energy += residual[j] * guess[j]
-        goal = 1e-3 * energy if goal < 0 else goal
-        if energy <= goal:
-            break
-        for i in range(len(image)):
-            image[i] = 0.0
-        for j in chosen:
-            direction[j] = guess[j] + energy / previous * direction[j]
-            _subtract(columns, j, -direction[j], image)
-        for j in chosen:
-            mapped[j] = _product(columns, j, image) + lam * penalty[L2, j] * direction[j]
-        _add_across(blocks, groups, coef, bends[0], direction, mapped)
-        for j in chosen:
-            bending += direction[j] * mapped[j]
-        if not bending > 1e-12 * energy:
-            break
-        for j in chosen:
-            step[j] += energy / bending * direction[j]
-            residual[j] -= energy / bending * mapped[j]
-        previous = energy
-    return step
-
-
-@kernel
-def _newton_step(
-    columns: Columns,
-    state: Floats,
-    blocks: Integers,
-    curvature: Floats,
-    penalty: Floats,
-    lam: float,
-    coef: Floats,
-    most: int,
-) -> None:
-    active, chosen = np.empty(len(blocks), np.int64), np.empty(len(coef), np.int64)
-    count, width, gradient, move = 0, 0, np.empty(len(coef)), np.empty(len(coef))
+def _linearize(system: System, lam: float, coef: Floats, room: Room) -> tuple[int, int]:
+    """Fill in the Newton system, and list its blocks and their columns; return how many."""
+    columns, blocks, curvature, penalty = system
+    (bends, inverse), residual, gradient = (
+        (room.bends[0], room.bends[1]),
+        room.work[1],
+        room.work[5],
+    )
+    count, width = 0, 0
     for block in range(len(blocks) - 1):
         start, stop = blocks[block], blocks[block + 1]
-        inside = penalty[LOWER, start] < coef[start] < penalty[UPPER, start]
-        if inside and _length(coef, start, stop) > 0:
-            active[count], count = block, count + 1
+        length, ridge = _length(coef, start, stop), lam * penalty[L2, start]
+        if not (length > 0 and penalty[LOWER, start] < coef[start] < penalty[UPPER, start]):
             for j in range(start, stop):
-                chosen[width], width = j, width + 1
-    active, chosen, image = active[:count], chosen[:width], np.empty(len(state))
-    step = _newton_direction(
-        columns, state, blocks, curvature, penalty, lam, coef, active, chosen, gradient, most
-    )
-    for halvings in range(24):
-        share, change = 0.5**halvings, 0.0
-        for i in range(len(image)):
-            image[i] = 0.0
-        for moved in active:
-            start, stop, along, growth = blocks[moved], blocks[moved + 1], 0.0, 0.0
+                bends[DIRECTION, j], residual[j] = 0.0, 0.0
+            continue
+        across = ridge + lam * penalty[L1, start] / length
+        room.lists[0, count], count = block, count + 1
+        for j in range(start, stop):
+            room.lists[1, width], width = j, width + 1
+            bends[DIRECTION, j] = inverse[DIRECTION, j] = coef[j] / length
+            bends[ALONG, j], inverse[ALONG, j] = ridge, 1 / (curvature[block] + ridge)
+            bends[ACROSS, j], inverse[ACROSS, j] = across, 1 / (curvature[block] + across)
+            gradient[j] = product(columns, j, room.state)
+            residual[j] = gradient[j] - across * coef[j]
+    return count, width
+
+
+@routine
+def _take_step(
+    system: System, lam: float, coef: Floats, room: Room, active: Integers, chosen: Integers
+) -> None:
+    """As much of the Newton step as lowers the objective. A block stops at zero or at its limit."""
+    columns, blocks, _, penalty = system
+    step, move, gradient, share = room.work[0], room.work[2], room.work[5], 2.0
+    for _ in range(24):
+        share, change = share / 2, 0.0
+        for block in active:
+            start, stop, along, growth = blocks[block], blocks[block + 1], 0.0, 0.0
             for j in range(start, stop):
                 along += coef[j] * (coef[j] + share * step[j])
             crossed = along <= 0 and lam * penalty[L1, start] > 0
@@ -198,43 +139,103 @@ def _newton_step(
                 room_below, room_above = penalty[LOWER, j] - coef[j], penalty[UPPER, j] - coef[j]
                 move[j] = -coef[j] if crossed else min(max(share * step[j], room_below), room_above)
                 growth += move[j] * (2 * coef[j] + move[j])
-                _subtract(columns, j, -move[j], image)
             # The change of the norm, written so that a tiny move does not vanish in rounding.
             old = _length(coef, start, stop)
             new = np.sqrt(max(old * old + growth, 0.0))
             change += lam * growth * (penalty[L1, start] / (old + new) + penalty[L2, start] / 2)
-        for k in chosen:
-            change += move[k] * (_product(columns, int(k), image) / 2 - gradient[k])
+        combine(columns, chosen, move, room.image)
+        room.progress[PRODUCTS] += 1
+        for j in chosen:
+            change += move[j] * (product(columns, j, room.image) / 2 - gradient[j])
         if change <= 0:
-            for k in chosen:
-                coef[k] += move[k]
-            for i in range(len(state)):
-                state[i] -= image[i]
+            for j in chosen:
+                coef[j] += move[j]
+            for i in range(len(room.state)):
+                room.state[i] -= room.image[i]
             return
+
+
+@routine
+def _begin(system: System, lams: Floats, coefs: Floats, point: int) -> None:
+    """Continue the path, but stop at zero a block that would pass through it."""
+    continue_rows(lams, coefs, point, point + 1)
+    blocks, penalty, coef, last = system.blocks, system.penalty, coefs[point], coefs[point - 1]
+    for block in range(len(blocks) - 1):
+        along = 0.0
+        for j in range(blocks[block], blocks[block + 1]):
+            along += coef[j] * last[j]
+        for j in range(blocks[block], blocks[block + 1]):
+            coef[j] = min(max(coef[j], penalty[LOWER, j]), penalty[UPPER, j]) if along > 0 else 0.0
 
 
 @kernel
 def descend(
-    columns: Columns,
-    state: Floats,
-    blocks: Integers,
-    curvature: Floats,
-    penalty: Floats,
-    lam: float,
-    coef: Floats,
-    gap: float,
-    rounds: int,
+    system: System,
+    targets: Floats,
+    lams: Floats,
+    coefs: Floats,
+    point: int,
+    guessed: bool,
+    gaps: tuple[float, float, int],
+    frozen: Frozen,
+    room: Room,
     most: int,
-) -> float:
-    """Work for some `rounds`, or until the duality `gap` is reached; return the gap that is left.
+    price: float,
+) -> int:
+    """Solve from `point` until about `most` products are spent; return the point in hand.
 
-    `curvature` bounds each block's own Gram matrix. A Newton step takes at `most` so many products.
+    Unless `guessed`, a point starts from those before it. `targets` has a row for each point or
+    one for all. The gap to reach is the first of `gaps`, or the second with more columns in the
+    model than the third. It also returns once slow Newton steps have cost `price` products.
     """
-    trial, left = np.empty(len(coef)), np.inf
-    for _ in range(rounds):
-        for _ in range(2):
-            left = 2 * _sweep(columns, state, blocks, curvature, penalty, lam, coef, trial)
-            if left <= gap:
-                return left
-        _newton_step(columns, state, blocks, curvature, penalty, lam, coef, most)
-    return left
+    progress, state = room.progress, room.state
+    progress[PRODUCTS] = 0
+    while point < len(lams):
+        lam, coef, target = lams[point], coefs[point], targets[point % len(targets)]
+        if progress[LOWEST] == np.inf and not guessed:
+            _begin(system, lams, coefs, point)
+        for i in range(len(state)):
+            state[i] = target[i]
+        for j in range(len(coef)):
+            if coef[j] != 0:
+                subtract(system.columns, j, coef[j], state)
+        while progress[IDLE] < MOST_IDLE_ROUNDS:
+            for _ in range(3):
+                left, changed, count = _sweep(system, lam, coef, room)
+                gap = gaps[1] if count > gaps[2] else gaps[0]
+                progress[PRODUCTS] += 1
+                if not (changed and left > gap):
+                    break
+            if not left > gap:
+                break
+            progress[IDLE] += 1
+            if left < progress[LOWEST] / 2:
+                progress[LOWEST], progress[IDLE] = left, 0
+            count, width = _linearize(system, lam, coef, room)
+            active, chosen = room.lists[0, :count], room.lists[1, :width]
+            if progress[SPENT] > price:
+                return point
+            # Go no further than the gap needs, nor than a set that is still changing deserves.
+            shrink = min(max(gap / left / 4, ROUGH if changed else FINE), 0.3)
+            allowed = int(min(max(most, 50), 4 * len(chosen) + 20, price - progress[SPENT] + 10))
+            used = newton_direction(
+                system.columns,
+                system.blocks,
+                active,
+                chosen,
+                room.bends,
+                frozen,
+                shrink,
+                allowed,
+                room.image,
+                room.work,
+            )
+            _take_step(system, lam, coef, room, active, chosen)
+            progress[SPENT] += max(used - 4, 0)
+            progress[PRODUCTS] += used
+            if progress[PRODUCTS] > most:
+                return point
+        point, progress[LOWEST], progress[IDLE] = point + 1, np.inf, 0
+        if progress[PRODUCTS] > most:
+            break
+    return point

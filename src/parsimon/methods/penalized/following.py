@@ -15,7 +15,8 @@ from parsimon.methods.penalized.working_set import WorkingSet
 from parsimon.problem import Problem
 from parsimon.run import Run
 
-BATCH, GROWTH, LARGEST_STEP, FEW_COLUMNS = 10, 64, 0.7, 100
+BATCH, GROWTH, LARGEST_STEP, FEW_COLUMNS = 10, 128, 0.7, 100
+TINY = 1e-200
 
 
 def open_set(problem: Problem, penalty: Penalty, run: Run) -> WorkingSet:
@@ -29,7 +30,9 @@ class Follower:
         self.problem, self.penalty = problem, penalty
         self.working = open_set(problem, penalty, run)
         gradient = self._first_gradient()
-        self.entry = penalty.entry(np.where(np.abs(gradient) > 1e-13, gradient, 0.0))
+        self.entry = penalty.entry(
+            np.where(np.abs(gradient) > self.working.rounding, gradient, 0.0)
+        )
         self.top = float(self.entry.max(initial=0.0))
         if not self.working.complete and (
             problem.p <= FEW_COLUMNS or problem.p <= min(problem.n / 10, 500)
@@ -77,52 +80,60 @@ class Follower:
 
     def _screened(self, steps: Floats) -> Floats:
         batches: list[Floats] = []
-        done, urgency, last = 0, self.entry.copy(), self.top
+        done, seen = 0, [(self.top, self.entry)]
         while done < len(steps):
             working = self.working
             if len(working.index) == np.count_nonzero(self.penalty.usable):
                 batches.append(working.solve(steps[done:]))
                 break
-            batch = steps[
-                done : done
-                + (BATCH if working.gram is not None else 1 if self.problem.sparse else 4)
-            ]
-            self._grow(urgency, min(last, batch[0] / 0.9), batch[-1])
+            count = BATCH if working.gram is not None else 1 if self.problem.sparse else 4
+            batch = steps[done : done + count]
+            self._grow(seen, batch)
             trial = working.solve(batch)
-            good, urgency = self._check(trial, batch)
+            entry = self._entries(trial)
+            good = int(np.argmax(np.append(entry.max(axis=1) > batch, True)))
+            marks = {min(good, len(batch) - 1), len(batch) // 2, len(batch) - 1}
+            seen = [point for point in seen if point[0] > batch[0]][-1:]
+            seen += [(batch[mark], entry[mark]) for mark in sorted(marks)]
             batches.append(trial[:good])
-            done, last = done + good, batch[min(good, len(batch) - 1)]
+            done += good
         width = len(self.working)
         coefs = np.zeros((len(steps), width))
         for stop, part in zip(np.cumsum([len(b) for b in batches]), batches, strict=True):
             coefs[stop - len(part) : stop, : part.shape[1]] = part
         return coefs
 
-    def _grow(self, entry: Floats, last: float, next_: float) -> None:
-        """Add the columns nearest to entering, by the strong rule of Tibshirani et al. (2012)."""
-        entry[self.working.index] = 0
-        new: Integers = np.flatnonzero(entry > min(max(2 * next_ - last, 0.6 * last), last))
-        room = max(GROWTH, len(self.working) // (12 if self.working.gram is not None else 2))
-        if len(new) > room:
-            new = np.sort(new[np.argpartition(-entry[new], room)[:room]])
-        if len(new):
-            self.working.add(self.penalty.whole_blocks(new))
-
-    def _check(self, trial: Floats, lams: Floats) -> tuple[int, Floats]:
-        """How many leading points are optimal for all columns, and when each column may enter.
-
-        Entries are scaled to the first penalty not yet settled, which any violator exceeds.
-        """
+    def _entries(self, trial: Floats) -> Floats:
+        """At each point, the most that the penalty can be for a column left out to enter."""
         pulls = self.working.pulls(np.nan_to_num(trial))
         gradients, error = self.problem.screen(pulls)
         entry = self.penalty.entry(gradients, error * np.linalg.norm(pulls, axis=1).max())
         entry[:, self.working.index] = 0
-        good = int(np.argmax(np.append(entry.max(axis=1) > lams, True)))
-        first = min(good, len(lams) - 1)
-        relative = lams[first] / np.maximum(lams[first:, None], 1e-300) if lams[-1] > 0 else 1
-        entry = entry[first:]
-        entry *= relative
-        return good, entry.max(axis=0)
+        return entry
+
+    def _grow(self, seen: list[tuple[float, Floats]], batch: Floats) -> None:
+        """Add the columns that are expected to enter in the batch, and a few runners-up.
+
+        Entries are continued in a line from the last two `seen`. The strong rule would take in half
+        of all groups, whose gradients have much the same length.
+        """
+        (far, older), (near, last) = seen[max(len(seen) - 2, 0)], seen[-1]
+        end = max(batch[-1], TINY)
+        ahead = min((near - end) / (far - near), 4) if far > near else 0.0
+        urgency = (last + ahead * (last - older)) / end
+        for lam, entry in seen:
+            if lam <= batch[0]:
+                np.maximum(urgency, entry / max(lam, TINY), out=urgency)
+        working = self.working
+        urgency[working.index] = 0
+        most = max(GROWTH, len(working) // 2)
+        expected = int(np.count_nonzero(urgency > 1))
+        room = min(expected + 16 + min(expected, len(working) // 16), most)
+        new: Integers = np.flatnonzero(urgency > 0.7)
+        if len(new) > room:
+            new = np.sort(new[np.argpartition(-urgency[new], room)[:room]])
+        if len(new):
+            working.add(self.penalty.whole_blocks(new))
 
 
 def _with_steps_between(lams: Floats, top: float) -> Floats:

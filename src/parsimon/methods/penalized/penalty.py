@@ -83,13 +83,6 @@ class Penalty:
         totals = np.add.reduceat(values, self.blocks[:-1], axis=-1)
         return np.repeat(totals, np.diff(self.blocks), axis=-1)
 
-    def short_of_zero(self, ahead: Floats, coef: Floats) -> Floats:
-        """`ahead`, with zero for each block that has passed through zero on its way from `coef`."""
-        along = ahead * coef
-        if self.block_of is not None:
-            along = self._by_block(along)
-        return np.where(along > 0, ahead, 0.0)
-
     def entry(self, gradients: Floats, error: Floats | None = None) -> Floats:
         """The `lam` below which each zero column enters; at most, given the gradient's error.
 

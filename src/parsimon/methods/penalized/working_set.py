@@ -9,11 +9,14 @@ import numpy as np
 
 from parsimon.arrays import Floats, Integers, Mask, require_memory, reserved
 from parsimon.families import GAUSSIAN
-from parsimon.methods.penalized.engines import ActiveSet, Descent
+from parsimon.methods.penalized.descent import Descent
+from parsimon.methods.penalized.engines import ActiveSet
 from parsimon.methods.penalized.penalty import Penalty
 from parsimon.problem import Problem
 from parsimon.run import Run
 from parsimon.threads import parallel_map, spans
+
+IN_CACHE = 100_000
 
 
 def dense(matrix: Any) -> Floats:
@@ -31,7 +34,10 @@ class WorkingSet:
         self.problem, self.whole_penalty, self.run = problem, penalty, run
         self.complete = problem.tall and problem.family is GAUSSIAN
         self.leading = int(problem.intercept and not self.complete)
-        self.null_objective = 0.5
+        self.null_objective, self.rounding = 0.5, 1e-13
+        """A gradient below `rounding` counts as zero."""
+        self.by_column = problem.sparse or not problem.tall or problem.n * problem.p < IN_CACHE
+        """Whether the data is read a column at a time, or else by spans of rows."""
         self.roots: Floats | None = None
         """Further square-root weights on the rows, for a Newton step."""
         self.gram: Floats | None = np.ones((self.leading, self.leading))
@@ -73,7 +79,9 @@ class WorkingSet:
 
             self.columns = sparse.vstack([sparse.csr_array(self.columns), block], format="csr")
             self.columns.sort_indices()  # Or SciPy may do so in place, under a running solver.
-        elif problem.tall:  # It stays in the order that it came in, to be read by spans of rows.
+        elif (
+            not self.by_column
+        ):  # It stays in the order that it came in, to be read by spans of rows.
             order: Any = "C" if problem.rows.column_major else "F"
             room = np.empty((old + len(new), problem.n), order=order)
             self.columns = np.concatenate([self.columns, block], out=room)
@@ -85,9 +93,11 @@ class WorkingSet:
             self.xy = np.append(self.xy, block @ problem.y[:, 0])
         # A ridge part lets in more columns than there are rows, and then the rows are cheaper.
         crowded = np.count_nonzero(self.engine.coef) > max(1.5 * problem.n, 500)
+        if self.gram is None:
+            return
         if crowded or len(self) > self._most_for_gram:
-            self.gram, self.engine = None, self._descent()
-        elif self.gram is not None:
+            self.gram, self.engine = None, Descent(self.run, self.engine.coef)
+        else:
             self._extend_gram(old)
 
     def _append(self, block: Floats) -> None:
@@ -101,10 +111,6 @@ class WorkingSet:
     def new_engine(self) -> ActiveSet | Descent:
         exact = self.gram is not None and self.whole_penalty.block_of is None
         return ActiveSet(self.run) if exact else Descent(self.run, np.zeros(0))
-
-    def _descent(self) -> Descent:
-        engine = self.engine
-        return engine if isinstance(engine, Descent) else Descent(self.run, engine.coef)
 
     def _extend_gram(self, old: int) -> None:
         assert self.gram is not None
@@ -154,7 +160,9 @@ class WorkingSet:
         targets = self.xy if self.gram is not None else self.problem.y[:, 0]
         return self.minimize(targets[None], lams, allowed)
 
-    def minimize(self, targets: Floats, lams: Floats, allowed: Mask | None) -> Floats:
+    def minimize(
+        self, targets: Floats, lams: Floats, allowed: Mask | None, guesses: Floats | None = None
+    ) -> Floats:
         m, is_gram = len(self), self.gram is not None
         if m == 0:
             return np.zeros((len(lams), 0))
@@ -163,8 +171,10 @@ class WorkingSet:
             return self.engine.solve(self.gram, targets, self.penalty, lams, allowed)
         matrix = self._weighted() if self.gram is None else self.gram[:m, :m]
         matrix = np.ascontiguousarray(matrix) if isinstance(matrix, np.ndarray) else matrix
+        # A Newton step must leave most of the gap to the steps that follow it.
+        unit = self.null_objective / (1 if self.problem.family is GAUSSIAN else 20)
         return self.engine.solve(
-            matrix, is_gram, targets, self.penalty, lams, allowed, self.null_objective
+            matrix, is_gram, targets, self.penalty, lams, allowed, unit, guesses
         )
 
     def correlate(self, vectors: Floats, span: slice = slice(None)) -> Floats:

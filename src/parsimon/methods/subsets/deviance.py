@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 import numpy as np
 
 from parsimon.arrays import Floats, Integers
+from parsimon.families import residuals
 from parsimon.layout import Layout
 from parsimon.methods.likelihood import design_of, fit_columns
 from parsimon.methods.separation import finite_fit
@@ -130,10 +131,9 @@ class DevianceState(State):
         before = np.full(len(eta), np.inf)
         for _ in range(60):
             checkpoint()
-            residuals = y - family.mean(eta)
-            residuals *= rows.weights
-            move = step(residuals, live)
-            gains = np.einsum("ij,ij->i", move, residuals)
+            pulls = residuals(family, y, rows.weights, eta)
+            move = step(pulls, live)
+            gains = np.einsum("ij,ij->i", move, pulls)
             if (done := np.abs(gains) < enough).any():
                 found = family.deviance(y, eta[done]) @ rows.weights - gains[done]
                 deviances[live[done]] = np.where(found < 10 * enough, 0.0, found)
