@@ -52,17 +52,13 @@ class Classical:
             self.sigma, np.sqrt(np.append(at_zero if self.intercept else np.nan, slopes))
         )
 
+    @property
+    def freedom(self) -> float:
+        """Of the t statistics; infinite, which makes them normal, if the dispersion is fixed."""
+        return self.residual_df if self.family is GAUSSIAN else np.inf
+
     def critical(self, level: float) -> float:
-        from scipy.special import ndtri, stdtrit
-
-        tail = (1 + level) / 2
-        return float(stdtrit(self.residual_df, tail) if self.family is GAUSSIAN else ndtri(tail))
-
-    def p_values(self, statistics: Floats) -> Floats:
-        from scipy.special import ndtr, stdtr
-
-        low = -np.abs(statistics)
-        return 2 * (stdtr(self.residual_df, low) if self.family is GAUSSIAN else ndtr(low))
+        return _critical(self.freedom, level)
 
     def f_test(self) -> tuple[Floats, Floats]:
         """The F statistic against the null model, and its p-value."""
@@ -72,3 +68,28 @@ class Classical:
         with np.errstate(divide="ignore", invalid="ignore"):
             statistic = np.maximum(details["tss"] - details["rss"], 0) / count / self.sigma**2
         return statistic, fdtrc(count, self.residual_df, statistic)
+
+
+def _critical(freedom: float, level: float) -> float:
+    from scipy.special import ndtri, stdtrit
+
+    tail = (1 + level) / 2
+    return float(stdtrit(freedom, tail) if freedom < np.inf else ndtri(tail))
+
+
+def wald_columns(
+    estimate: Floats, error: Floats, freedom: float, level: float
+) -> dict[str, Floats]:
+    """The columns of a coefficient table that follow from its standard errors."""
+    from scipy.special import ndtr, stdtr
+
+    with np.errstate(divide="ignore", invalid="ignore"):
+        statistic = estimate / error
+    low, reach = -np.abs(statistic), _critical(freedom, level) * error
+    return {
+        "std_error": error,
+        "statistic": statistic,
+        "p_value": 2 * (stdtr(freedom, low) if freedom < np.inf else ndtr(low)),
+        "conf_low": estimate - reach,
+        "conf_high": estimate + reach,
+    }

@@ -1,4 +1,4 @@
-"""Criteria that weigh a model's fit against its size, as defined in docs/definitions.md."""
+"""Criteria that weigh a model's fit against its size, as defined in docs/selection.md."""
 
 import math
 from dataclasses import dataclass

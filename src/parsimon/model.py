@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from parsimon.arrays import Floats, Integers
-from parsimon.classical import Classical
+from parsimon.classical import Classical, wald_columns
 from parsimon.criteria import Criteria
 from parsimon.data.encoding import Encoding
 from parsimon.errors import OptionError, check_level
@@ -196,12 +196,7 @@ class Model:
             error = np.full(len(estimate), np.nan)
             rows = np.append(0, 1 + np.searchsorted(shown, self.columns))
             error[rows] = classical.standard_errors[response]
-            with np.errstate(divide="ignore", invalid="ignore"):
-                statistic = estimate / error
-            reach = classical.critical(level) * error
-            table |= {"std_error": error, "statistic": statistic}
-            table |= {"p_value": classical.p_values(statistic)}
-            table |= {"conf_low": estimate - reach, "conf_high": estimate + reach}
+            table |= wald_columns(estimate, error, classical.freedom, level)
         if self.family.ratio_name is not None:
             table[self.family.ratio_name] = np.exp(np.minimum(estimate, 700))
         return pd.DataFrame(table, index=[INTERCEPT, *(names[j] for j in shown)])

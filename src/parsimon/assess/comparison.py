@@ -83,8 +83,8 @@ def compare(
 
 
 def _check(cv: Any, repeats: int, test: Any, time_limit: float) -> None:
-    check_count("repeats", "None" if repeats is None else repeats, 1)
-    check_number("time_limit", "None" if time_limit is None else time_limit, 0)
+    check_count("repeats", repeats, 1, required=True)
+    check_number("time_limit", time_limit, 0, required=True)
     if repeats > 1 and (test is not None or not isinstance(cv, Real)):
         raise OptionError(
             "repeats draws new random folds, so it needs cv as a number, and no test set. "

@@ -7,6 +7,7 @@ their level with few groups (MacKinnon, Nielsen and Webb, 2023).
 import numpy as np
 
 from parsimon.arrays import Floats, Integers
+from parsimon.classical import wald_columns
 from parsimon.errors import DataError
 from parsimon.model import Model
 from parsimon.problem import Problem
@@ -17,8 +18,6 @@ def robust_columns(
     plain: Model, problem: Problem, groups: Integers | None, level: float
 ) -> dict[str, Floats]:
     """Columns of the coefficient table, for the intercept and then the columns in the model."""
-    from scipy.special import stdtr, stdtrit
-
     units = np.arange(problem.n) if groups is None else np.unique(groups, return_inverse=True)[1]
     if (freedom := int(units.max())) < 1:
         raise DataError(
@@ -29,16 +28,7 @@ def robust_columns(
     error = _jackknife(*_whitened(plain, problem), units)
     if not problem.intercept:
         error = np.append(np.nan, error)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        statistic = estimate / error
-    reach = stdtrit(freedom, (1 + level) / 2) * error
-    return {
-        "std_error": error,
-        "statistic": statistic,
-        "p_value": 2 * stdtr(freedom, -np.abs(statistic)),
-        "conf_low": estimate - reach,
-        "conf_high": estimate + reach,
-    }
+    return wald_columns(estimate, error, freedom, level)
 
 
 def _whitened(plain: Model, problem: Problem) -> tuple[Floats, Floats, Floats]:

@@ -22,7 +22,8 @@ from parsimon.assess.refitting import (
     seeds,
     within_own_time,
 )
-from parsimon.assess.results import FrequentModel, Stability, StandIns
+from parsimon.assess.results import FrequentModel, Stability
+from parsimon.assess.stand_ins import find_stand_ins
 from parsimon.errors import DataError, OptionError, counted, listing
 from parsimon.intake import sample_for
 from parsimon.layout import Layout
@@ -38,7 +39,7 @@ MANY_TERMS = 250
 """With fewer, the bound at a threshold of 0.6 would let a half select only a handful of terms."""
 FEW_TERMS = 100
 """With fewer, even the bound at a threshold of 0.75 caps a half at nine terms or less."""
-MOST_SHOWN = 10
+MOST_MODELS = 5
 
 
 def stability(
@@ -79,7 +80,7 @@ def stability(
                 bound = false_selection_bound(cap, candidates, threshold, pairs)
         with sample.locating_bad_values():
             chosen, unproven = _selections(method, sample, pairs, cap, kept, run)
-            stand_ins = _stand_ins(chosen, problem)
+            stand_ins = find_stand_ins(chosen, problem)
     frequencies = chosen.mean(axis=0)
     order = np.argsort(-frequencies, kind="stable")
     notes += _notes(layout, kept, unproven)
@@ -107,7 +108,7 @@ def stability(
 
 
 def _check(pairs: int, threshold: float | None, false_selections: Any) -> None:
-    check_count("pairs", "None" if pairs is None else pairs, 1)
+    check_count("pairs", pairs, 1, required=True)
     check_number("pairs", pairs, 1, MOST_PAIRS)
     check_number("threshold", threshold, 0, 1)
     if false_selections != "auto":
@@ -205,43 +206,11 @@ def _first_terms(method: Method, problem: Problem, cap: int, kept: Integers, run
     return terms[held[np.argmax(over) - 1]]  # The last point, if none is over.
 
 
-def _stand_ins(chosen: Mask, problem: Problem) -> tuple[StandIns, ...]:
-    """Correlated terms that are selected together less than by chance, and near copies."""
-    layout, frequency = problem.layout, chosen.mean(axis=0)
-    leading = np.argsort(-frequency, kind="stable")[: 3 * MOST_SHOWN]
-    spread = np.sqrt(frequency * (1 - frequency))
-    found: dict[frozenset[int], StandIns] = {}
-    for term in leading[frequency[leading] >= 0.2].tolist():
-        both = chosen[chosen[:, term]].sum(axis=0) / len(chosen)
-        apart = both - frequency[term] * frequency < -0.25 * spread[term] * spread - 1e-12
-        correlation = _correlations(problem, term)
-        close = np.abs(correlation)
-        for other in np.flatnonzero((apart & (close >= 0.5) & (frequency >= 0.1)) | (close > 0.99)):
-            either = float(frequency[term] + frequency[other] - both[other])
-            names = layout.terms[term], layout.terms[other]
-            pair = StandIns(names, float(correlation[other]), either, float(both[other]))
-            found.setdefault(frozenset((term, int(other))), pair)
-    return tuple(sorted(found.values(), key=lambda pair: pair.both - pair.either)[:MOST_SHOWN])
-
-
-def _correlations(problem: Problem, term: int) -> Floats:
-    """With each other term: the strongest between any of their columns."""
-    layout = problem.layout
-    own = layout.columns_of([term])
-    block = problem.gram[own] if problem.tall else problem.correlate(problem.columns(own).T)
-    by_column = block[np.abs(block).argmax(axis=0), np.arange(problem.p)]
-    by_column[own] = 0
-    high, low = np.zeros((2, len(layout.terms)))
-    np.maximum.at(high, layout.term_of, by_column)
-    np.minimum.at(low, layout.term_of, by_column)
-    return np.clip(np.where(high >= -low, high, low), -1, 1)
-
-
 def _frequent_models(chosen: Mask, layout: Layout) -> tuple[FrequentModel, ...]:
     counts = Counter(tuple(np.flatnonzero(row).tolist()) for row in chosen)
     return tuple(
         FrequentModel(tuple(layout.terms[term] for term in terms), count / len(chosen))
-        for terms, count in counts.most_common(MOST_SHOWN // 2)
+        for terms, count in counts.most_common(MOST_MODELS)
     )
 
 

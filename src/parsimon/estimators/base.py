@@ -66,12 +66,6 @@ class Estimator(RegressorMixin, BaseEstimator):
             warnings.warn(message, DataConversionWarning, stacklevel=2)
         return self
 
-    def with_model(self, model: Model) -> Self:
-        """A copy of this estimator that holds `model`."""
-        twin = copy.copy(self)
-        twin.model_ = model
-        return twin
-
     def predict(self, X: Any) -> Any:
         """One prediction for each row; NaN where a value that the model uses is missing.
 
@@ -135,7 +129,9 @@ class Estimator(RegressorMixin, BaseEstimator):
 
     def at(self, select: str | None = None, **tuning: Any) -> Self:
         """Another point of the path, with no new search: `at(select="1se")`, `at(size=5)`."""
-        return self.with_model(self._model.at(select, **tuning))
+        twin = copy.copy(self)
+        twin.model_ = self._model.at(select, **tuning)
+        return twin
 
     def refit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Estimator:
         """The plain `OLS` or `GLM` fit of the chosen terms.

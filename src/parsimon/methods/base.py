@@ -129,17 +129,21 @@ def check_flag(option: str, value: Any) -> None:
         raise OptionError(f"{option}={value!r} must be True or False.")
 
 
-def check_count(option: str, value: Any, least: int) -> None:
-    """Allow None or a whole number from `least` up."""
-    if value is not None and (
+def check_count(option: str, value: Any, least: int, required: bool = False) -> None:
+    """Allow a whole number from `least` up, and None unless one is `required`."""
+    if (required or value is not None) and (
         isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least
     ):
         raise OptionError(f"{option}={value!r} must be a whole number, {least} or more.")
 
 
-def check_number(option: str, value: Any, low: float, high: float = np.inf) -> None:
-    """Allow None or a number from `low` to `high`."""
-    if value is not None and not (isinstance(value, Real) and low <= float(value) <= high):
+def check_number(
+    option: str, value: Any, low: float, high: float = np.inf, required: bool = False
+) -> None:
+    """Allow a number from `low` to `high`, and None unless one is `required`."""
+    if (required or value is not None) and not (
+        isinstance(value, Real) and low <= float(value) <= high
+    ):
         span = f"{low:g} or more" if high == np.inf else f"from {low:g} to {high:g}"
         raise OptionError(f"{option}={value!r} must be a number, {span}.")
 

@@ -1,1 +1,1 @@
-"""Criteria, folds, the cross-validation driver and the choice of a point on a path."""
+"""Folds, the cross-validation driver and the choice of a point on a path."""

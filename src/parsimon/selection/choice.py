@@ -60,7 +60,6 @@ def _by_validation(path: Path, rule: str, allowed: Mask) -> int:
     loss = path.measures[column]
     if path.details.get("scoring") == "auc":
         loss = -loss
-    assert path.criteria is not None
     loss = np.where(allowed, loss, np.inf)
     best = _first_lowest(loss, 1e-12 * abs(loss.min()) + path.details.get("loss_floor", 0.0))
     if rule != "1se":

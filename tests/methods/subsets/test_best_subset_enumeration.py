@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from parsimon import BestSubset
-from parsimon.methods.subsets import best_subset, tree
+from parsimon.methods.subsets import seeding, tree
 from tests.support import simulate, table
 
 KINDS = ["plain", "close", "nearly", "duplicates", "trap", "ties", "wide", "wide duplicates"]
@@ -20,8 +20,8 @@ def slicing(request, monkeypatch):
     if request.param == "sliced":
         monkeypatch.setattr(tree, "SHORTEST_SLICE", 2000)
         monkeypatch.setattr(tree, "LONGEST_SLICE", 20000)
-        nothing = lambda c, run: (c.kept[None], np.zeros(1))  # noqa: E731
-        monkeypatch.setattr(best_subset, "swapped_models", nothing)
+        nothing = lambda c, clock: (c.kept[None], np.zeros(1))  # noqa: E731
+        monkeypatch.setattr(seeding, "swapped_models", nothing)
 
 
 def fitted(blocks, y):

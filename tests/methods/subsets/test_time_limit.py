@@ -76,6 +76,11 @@ def test_fitting_the_first_models_stops(costs, stopped_clock):
     assert "No model was found for sizes" in model.notes_[-1]
 
 
+def test_folds_say_when_they_were_cut_short():
+    model = BestSubset(select="cv", cv=2, time_limit=0).fit(*simulate(600, 250))
+    assert "some sizes were not reached" in model.notes_[-1]
+
+
 def test_steps_stop(costs, stopped_clock):
     costs(heuristics._Floating, "add_best")
     X, y = simulate(4000, 100, signals=2)

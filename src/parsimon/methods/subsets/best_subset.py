@@ -14,19 +14,16 @@ from parsimon.families import GAUSSIAN
 from parsimon.methods.base import check_count, check_flag, check_number
 from parsimon.methods.subsets.base import SubsetMethod, is_wide, points_for, sane_size
 from parsimon.methods.subsets.candidates import FEW_ALIASED, Candidates
-from parsimon.methods.subsets.clock import WORK_PER_SECOND, Clock
-from parsimon.methods.subsets.deviance_tree import DevianceTree
-from parsimon.methods.subsets.heuristics import POOL, stepwise_models, swapped_models
-from parsimon.methods.subsets.proof import TRIAL, Ceiling, Proof
+from parsimon.methods.subsets.clock import Clock
+from parsimon.methods.subsets.heuristics import POOL, stepwise_models
+from parsimon.methods.subsets.proof import Ceiling, Proof
+from parsimon.methods.subsets.seeding import seeded_tree, singles_are_known
 from parsimon.methods.subsets.tree import Tree
 from parsimon.path import Grid, Path
 from parsimon.problem import Problem
 from parsimon.problem.least_squares import root_of
 from parsimon.run import Run
 from parsimon.selection.choice import choose
-
-FIRST_CAP = 100
-"""With more than `POOL` columns, a path is no longer than this unless the criterion wants more."""
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -47,8 +44,8 @@ class BestSubsetMethod(SubsetMethod):
     def check(self) -> None:
         super().check()
         check_flag("full_path", self.full_path)
-        check_count("n_best", "None" if self.n_best is None else self.n_best, 1)
-        check_number("time_limit", "None" if self.time_limit is None else self.time_limit, 0)
+        check_count("n_best", self.n_best, 1, required=True)
+        check_number("time_limit", self.time_limit, 0, required=True)
 
     def solve(self, problem: Problem, grid: Grid | None, run: Run) -> Path:
         if problem.family is not GAUSSIAN:
@@ -58,7 +55,8 @@ class BestSubsetMethod(SubsetMethod):
         if criterion is not None:
             problem.criteria.require(criterion)
         clock = Clock(run, self.time_limit)
-        tree, exact = self._seeded_tree(self._candidates(problem, grid, run), criterion, clock)
+        growing = (criterion or "bic") if self._sizes_are_open(run) else None
+        tree, exact = seeded_tree(self._candidates(problem, grid, run), self.n_best, growing, clock)
         proof = Proof(tree, clock)
         winner = self._winner(tree, criterion) if grid is None else None
         only_winner = winner is not None and not self.full_path and rule in (*CRITERIA, None)
@@ -94,33 +92,8 @@ class BestSubsetMethod(SubsetMethod):
         largest = max(min(asked, _most(problem)), smallest)
         return Candidates(problem, layout, keep, smallest, largest, self.size or 0)
 
-    def _seeded_tree(
-        self, candidates: Candidates, criterion: str | None, clock: Clock
-    ) -> tuple[Tree, bool]:
-        """A tree with good models in it, and whether it has every column that a proof needs."""
-        problem, run, stage = candidates.problem, clock.run, clock.half()
-        if problem.p <= POOL and problem.family is GAUSSIAN:
-            models, rss = swapped_models(candidates, stage)
-            models = models[np.isfinite(rss)]
-        elif self.size is None and self.max_size is None and not run.in_fold:
-            candidates, models = _far_enough(candidates, criterion or "bic", stage)
-        else:
-            models = _good_models(candidates, stage)
-        exact = problem.p <= POOL or self._pairs_in_reach(candidates, run)
-        if not exact and _singles_are_known(candidates):
-            singles = np.tile(candidates.kept, (min(self.n_best, problem.p), 1))
-            singles[np.arange(len(singles)), _leaders(problem, len(singles))] = True
-            models = np.vstack([models, singles])
-        return _tree_of(candidates, models, exact, self.n_best, clock.half()), exact
-
-    def _pairs_in_reach(self, candidates: Candidates, run: Run) -> bool:
-        """Whether trying every pair of columns, the least that a proof takes, is worth starting."""
-        problem, depth = candidates.problem, candidates.largest - candidates.smallest
-        work = problem.p ** min(depth, 2) * (problem.p if problem.tall else problem.n) / 4
-        if problem.family is not GAUSSIAN:
-            work *= 1000
-        share = TRIAL if depth > 2 else 1
-        return work <= share * run.share * self.time_limit * WORK_PER_SECOND
+    def _sizes_are_open(self, run: Run) -> bool:
+        return self.size is None and self.max_size is None and not run.in_fold
 
     def _winner(self, tree: Tree, criterion: str | None) -> Ceiling | None:
         """The RSS that a model of each size needs to be chosen, or to be a runner-up."""
@@ -141,7 +114,7 @@ class BestSubsetMethod(SubsetMethod):
                 proof.fill_ranks(ceiling)
             proof.add_neighbours()
         if not exact:
-            if _singles_are_known(candidates):
+            if singles_are_known(candidates):
                 proof.bound[1] = np.inf
         elif not proof.begin(ceiling):
             missing = np.isinf(tree.book.rss[candidates.smallest :, 0]).any()
@@ -173,8 +146,7 @@ class BestSubsetMethod(SubsetMethod):
     ) -> list[str]:
         tree, notes = proof.tree, []
         candidates, worst = tree.candidates, tree.book.rss[:, -1]
-        by_default = self.size is None and self.max_size is None and not run.in_fold
-        if by_default and candidates.largest < _most(candidates.problem):
+        if self._sizes_are_open(run) and candidates.largest < _most(candidates.problem):
             notes.append(
                 f"With so many columns, the search was limited to models of {candidates.largest:,} "
                 "or fewer. Set max_size to go further."
@@ -183,14 +155,17 @@ class BestSubsetMethod(SubsetMethod):
         if not len(unproven):
             return notes
         way_out = "Raise time_limit, or lower max_size."
+        missing = unproven[np.isinf(tree.book.rss[unproven, 0])]
         if run.in_fold:
+            if len(missing):
+                return [f"some sizes were not reached, and have a smaller size's error. {way_out}"]
             return [f"some models are the best found, but are not proven best. {way_out}"]
         verdict = ""
         if winner is not None:
             sure = (bound >= np.minimum(winner(), worst)).all()
             claim = "best of its size" if self.size is not None else "winner by the criterion"
             verdict = f" The chosen model is {'' if sure else 'not '}proven to be the {claim}."
-        if len(missing := unproven[np.isinf(tree.book.rss[unproven, 0])]):
+        if len(missing):
             verdict = f" No model was found for {_ranges(missing)}.{verdict}"
         notes.append(
             f"A proof was out of reach within time_limit={self.time_limit:g} seconds for "
@@ -218,55 +193,6 @@ def _most(problem: Problem) -> int:
     """The largest size that there is, if a model must keep a residual degree of freedom."""
     rank = problem.root.rank if problem.tall else problem.criteria.candidates
     return max(min(rank, problem.n - problem.intercept - 1), 0)
-
-
-def _tree_of(
-    candidates: Candidates, models: Mask, every_column: bool, ranks: int, clock: Clock
-) -> Tree:
-    wanted = candidates.varying & (every_column or models.any(axis=0) | candidates.kept)
-    kind = Tree if candidates.problem.family is GAUSSIAN else DevianceTree
-    tree = kind(candidates, wanted.nonzero()[0], ranks)
-    tree.offer(models, clock)
-    return tree
-
-
-def _singles_are_known(candidates: Candidates) -> bool:
-    """Whether correlations with y rank the models of one column, with no search."""
-    plain = not (candidates.keep or candidates.linked.any())
-    return plain and candidates.largest > 0 and candidates.problem.family is GAUSSIAN
-
-
-def _leaders(problem: Problem, count: int) -> Integers:
-    return np.argsort(-np.abs(problem.xy).round(13), kind="stable")[:count]
-
-
-def _good_models(candidates: Candidates, clock: Clock) -> Mask:
-    """Swaps are quicker and better, but know nothing of terms and stop short of near dependence."""
-    if candidates.linked.any() or candidates.problem.family is not GAUSSIAN:
-        return stepwise_models(candidates, clock)
-    models, rss = swapped_models(candidates, clock)
-    found = np.isfinite(rss)
-    if found[candidates.smallest :].all():
-        return models[found]
-    return np.vstack([models[found], stepwise_models(candidates, clock)])
-
-
-def _far_enough(candidates: Candidates, criterion: str, clock: Clock) -> tuple[Candidates, Mask]:
-    """Double the largest size until the criterion's choice is well short of it."""
-    problem, extra, earlier = candidates.problem, FIRST_CAP, candidates.kept[None]
-    while True:
-        fewer = replace(candidates, largest=min(candidates.smallest + extra, candidates.largest))
-        models = _good_models(fewer, clock)
-        if clock.is_out():
-            return fewer, np.vstack([earlier, models])
-        if fewer.largest == candidates.largest:
-            return fewer, models
-        tree = _tree_of(fewer, models, False, 1, clock)
-        sizes = np.arange(fewer.largest + 1)
-        losses = problem.criteria.loss(criterion, tree.book.rss[:, 0] * tree.worth, sizes)
-        if not tree.worth or losses.argmin() - fewer.smallest < 0.75 * extra:
-            return fewer, models
-        extra, earlier = 2 * extra, models
 
 
 def _rival_rss(tree: Tree, criterion: str, count: int) -> Floats:

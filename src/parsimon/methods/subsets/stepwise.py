@@ -44,8 +44,7 @@ class StepwiseMethod(SubsetMethod):
         check_choice("direction", self.direction, ("both", "forward", "backward"))
         check_flag("full_path", self.full_path)
         for option in ("p_enter", "p_remove"):
-            value = getattr(self, option)
-            check_number(option, "None" if value is None else value, 0, 1)
+            check_number(option, getattr(self, option), 0, 1, required=True)
         if self.select != "pvalue":
             return
         if self.full_path or self.size is not None:
