@@ -45,6 +45,9 @@ class Path:
     """The point at which a search that applies its own stopping rule ended."""
     criteria: Criteria | None = None
     sparse: bool = False
+    through: tuple[Floats, Floats] | None = None
+    """The means, as origin and shift, if every fit passes through them. Where they are large, an
+    intercept holds too few digits to rank the points by."""
 
     def __len__(self) -> int:
         return len(self.values)

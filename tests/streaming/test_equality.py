@@ -64,11 +64,10 @@ def test_blocks_of_folds_with_sorted_rows_and_large_means():
     expected = Lasso("y ~ .").fit(frame)
     cuts = [(), (10, 65_536, 65_602, 131_000)]
     fits = [Lasso("y ~ .").fit(iter(cut(frame, edges))) for edges in cuts]
-    # An intercept near 1e9 is rounded to 1e-7, in memory too, and held-out errors inherit that.
     for found in fits:
         assert found.path_.coef == pytest.approx(expected.path_.coef, rel=1e-9, abs=1e-11)
         assert found.path_.table.cv.values == pytest.approx(
-            expected.path_.table.cv.values, rel=1e-8
+            expected.path_.table.cv.values, rel=1e-11
         )
     first, second, whole = (fit.predict_interval(frame[1:3]) for fit in (*fits, expected))
     pd.testing.assert_frame_equal(first, second, rtol=0, atol=1e-6)

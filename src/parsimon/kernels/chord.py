@@ -140,13 +140,14 @@ def digest(
             sizes[LOWEST], sizes[LAST] = 1e16, 0.0
         if not (size <= 1 or size < sizes[LOWEST] * (2.0 if steps < 20 else 0.8)):
             return min(unsettled, point), point
-        _mix(trail.history[point - start], steps, now)
-        for j in range(len(coef)):
-            target[j] = now[AIM, j]
         rate = min(max(2 * size / sizes[LAST], 0.1), 1.0) if sizes[LAST] > 0 else 1.0
-        if not rate * size <= 1:
-            unsettled = min(unsettled, point)
         sizes[LOWEST], sizes[LAST] = min(sizes[LOWEST], size), size
+        if size > 1:  # Below that, the changes may be rounding.
+            _mix(trail.history[point - start], steps, now)
+        for j in range(len(coef)):
+            now[MISS, j], target[j] = now[AIM, j] - target[j], now[AIM, j]
+        if not rate * max(size, _excess(trail, trail.lams[point], coef, now[MISS]) / 2) <= 1:
+            unsettled = min(unsettled, point)
     return unsettled, stop
 
 

@@ -13,7 +13,8 @@ from parsimon.kernels.compiler import inlined, kernel
 
 LARGEST_LOG_MEAN = 300.0
 _EXPONENTIAL = tuple(1 / math.factorial(power) for power in range(13, -1, -1))
-_ARCTANH = tuple(1 / power for power in range(33, 0, -2))
+_ARCTANH_EVEN = tuple(1 / power for power in range(33, 0, -4))
+_ARCTANH_ODD = tuple(1 / power for power in range(31, 0, -4))
 _LOG_TWO, _LOG_TWO_REST = 0.6931471803691238, 1.9082149292705877e-10
 
 
@@ -32,10 +33,13 @@ def _exp(x: float) -> float:
 @inlined
 def _log1p(x: float) -> float:
     """For x from zero to one."""
-    ratio, total = x / (2 + x), 0.0
-    for coefficient in _ARCTANH:
-        total = total * (ratio * ratio) + coefficient
-    return 2 * ratio * total
+    ratio, even, odd = x / (2 + x), 0.0, 0.0
+    square = ratio * ratio
+    for coefficient in _ARCTANH_EVEN:  # In halves, since a longer loop is not unrolled.
+        even = even * (square * square) + coefficient
+    for coefficient in _ARCTANH_ODD:
+        odd = odd * (square * square) + coefficient
+    return 2 * ratio * (even + square * odd)
 
 
 @inlined

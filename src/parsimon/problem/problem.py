@@ -357,6 +357,9 @@ class Problem:
             np.maximum(rss, 0).reshape(shape) @ self.tss,
             np.asarray(freedom, dtype=float),
             sparse=self.sparse,
+            through=(self.moments.origin, self.moments.shift)
+            if self.tall and self.intercept
+            else None,
             **more,
         )
 

@@ -138,14 +138,18 @@ class Rows:
             out[:, span] = values @ block.gather(columns).T
         return out
 
-    def moments(self, pieces: Sequence[Integers | slice] | None, jobs: int = 1) -> list[Moments]:
+    def moments(self, pieces: Sequence[Integers] | None, jobs: int = 1) -> list[Moments]:
         """The moments of each piece, or of all the rows as one, from one pass."""
-        parts = [self] if pieces is None else [self.take(piece) for piece in pieces]
+        pieces = [np.arange(len(self))] if pieces is None else pieces
         with np.errstate(invalid="ignore", over="ignore"):
-            found = self._moments_about(parts, [part._typical() for part in parts], jobs)
-            for number, moments in enumerate(found):
-                if lost_digits(moments.weight, moments.shift, moments.cross.diagonal()):
-                    found[number] = self._moments_about([parts[number]], [moments.mean], jobs)[0]
+            found = self._moments_about(pieces, self._typical(), jobs)
+            for number, piece in enumerate(pieces):
+                for attempt in range(2):  # Its own values keep a constant exact; its mean is safe.
+                    moments = found[number]
+                    if not lost_digits(moments.weight, moments.shift, moments.cross.diagonal()):
+                        break
+                    origin = moments.mean if attempt else self.take(piece)._typical()
+                    found[number] = self._moments_about([piece], origin, jobs)[0]
         return found
 
     def _typical(self) -> Floats:
@@ -157,27 +161,29 @@ class Rows:
     def _three_rows(self, picks: list[int]) -> Floats:
         return self.matrix[self.index[picks]]
 
-    def _moments_about(self, parts: list[Self], origins: list[Floats], jobs: int) -> list[Moments]:
-        width = len(origins[0])
+    def _moments_about(
+        self, pieces: Sequence[Integers], origin: Floats, jobs: int
+    ) -> list[Moments]:
+        width, count, lengths = len(origin), len(pieces), list(map(len, pieces))
         # Each thread has sums of its own, which should not outweigh the rows.
-        most = (
-            max(2, len(self) // (width * len(parts))) if len(self) * width > THREADED_CELLS else 1
-        )
-        lanes, longest = min(jobs, most), max(map(len, parts))
-        steps = lanes * _block_count(-(-longest // lanes), width, 512)
-        cuts = [spans(len(part), steps) for part in parts]
+        threaded = sum(lengths) * width > THREADED_CELLS
+        lanes = min(jobs, max(2, sum(lengths) // (width * count))) if threaded else 1
+        steps = lanes * _block_count(-(-max(lengths) // lanes), width * count, 256)
+        cuts = [spans(length, steps) for length in lengths]
 
         def sweep(lane: slice) -> tuple[Floats, Floats]:
-            totals, products = np.zeros((len(parts), width)), np.zeros((len(parts), width, width))
-            room = np.empty(-(-longest // steps) * width)
-            # Pieces interleave, so their blocks at one step share a stretch of the matrix.
+            totals, products = np.zeros((count, width)), np.zeros((count, width, width))
+            room = np.empty((sum(lengths) // steps + count) * width)
+            # Pieces interleave, so at one step they share a stretch of the matrix, read once.
             for step in range(lane.start, lane.stop):
                 checkpoint()
+                parts = [piece[cut[step]] for piece, cut in zip(pieces, cuts, strict=True)]
+                some = self.take(np.concatenate(parts))
+                block, roots, stop = some.joined(origin, room), np.sqrt(some.weights), 0
                 for number, part in enumerate(parts):
-                    some = part if steps == 1 else part.take(cuts[number][step])
-                    block = some.joined(origins[number], room)
-                    totals[number] += np.sqrt(some.weights) @ block
-                    add_products(products[number], block)
+                    own = slice(stop, stop := stop + len(part))
+                    totals[number] += roots[own] @ block[own]
+                    add_products(products[number], block[own])
             return totals, products
 
         (totals, products), *others = parallel_map(sweep, spans(steps, lanes), lanes)
@@ -185,8 +191,8 @@ class Rows:
             totals += more_totals
             products += more_products
         return [
-            Moments.from_sums(len(part), float(part.weights.sum()), *sums)
-            for part, *sums in zip(parts, origins, totals, products, strict=True)
+            Moments.from_sums(len(piece), float(self.weights[piece].sum()), origin, *sums)
+            for piece, *sums in zip(pieces, totals, products, strict=True)
         ]
 
     def taken_from(self, whole: Moments) -> Moments | None:

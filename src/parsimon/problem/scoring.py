@@ -25,7 +25,11 @@ def squared_error(held_out: Problem, path: Path) -> Floats | None:
     values, squares = path.values, cross.diagonal()
     mapped = (values.reshape(len(path) * path.responses, -1) @ within).reshape(values.shape)
     spread = np.sum((mapped - 2 * cross[p:, support]) * values, axis=2) + squares[p:]
-    bias = moments.mean[p:] - path.intercepts - values @ moments.mean[support]
+    if path.through is None:
+        bias = moments.mean[p:] - path.intercepts - values @ moments.mean[support]
+    else:
+        apart = (moments.origin - path.through[0]) + (moments.shift - path.through[1])
+        bias = apart[p:] - values @ apart[support]
     error = np.maximum(spread, 0) + moments.weight * bias**2
     cancelled = values**2 @ squares[support] + squares[p:]
     if held_out.source is not None and (error < 1e-7 * cancelled).any():

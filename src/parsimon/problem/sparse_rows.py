@@ -1,6 +1,7 @@
 """The rows of a sparse matrix. Centring is implicit, so the matrix stays sparse."""
 
-from typing import Any, Self
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -85,8 +86,10 @@ class SparseRows(Rows):
         shifted.data **= 2
         return np.array([sums, shifted @ weights + absent * origin**2, products])
 
-    def _moments_about(self, parts: list[Self], origins: list[Floats], jobs: int) -> list[Moments]:
-        return [part._own_moments(origin) for part, origin in zip(parts, origins, strict=True)]
+    def _moments_about(
+        self, pieces: Sequence[Integers], origin: Floats, jobs: int
+    ) -> list[Moments]:
+        return [self.take(piece)._own_moments(origin) for piece in pieces]
 
     def _own_moments(self, origin: Floats) -> Moments:
         p = self.width

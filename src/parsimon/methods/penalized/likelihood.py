@@ -36,7 +36,7 @@ class LikelihoodSet(WorkingSet):
         start = problem.family.null_intercept(y, rows.weights, rows.offset)
         self.solved = np.array([np.inf]), np.full((1, self.leading), start)
         """Recent penalties and their solutions, from which the next are guessed."""
-        self.stride, self.account = 1, np.zeros(4)
+        self.stride, self.account = 8, np.zeros(4)
 
     # The likelihood
 
@@ -66,14 +66,10 @@ class LikelihoodSet(WorkingSet):
         family = self.problem.family
         return np.maximum(family.variance(family.mean(self._eta(coef))), 1e-12)
 
-    def misfit(self, coefs: Floats) -> tuple[Floats, Floats]:
-        def of(span: slice) -> Floats:
-            eta = self._eta(coefs, span)
-            gradients = self.correlate(self._pulls(eta, span), span)
-            return np.column_stack([self._deviance(eta, span), gradients])
-
-        total = self.summed(of)
-        return total[:, 0].copy(), total[:, 1:]
+    def _misfit_of(self, coefs: Floats, span: slice) -> Floats:
+        eta = self._eta(coefs, span)
+        gradients = self.correlate(self._pulls(eta, span), span)
+        return np.column_stack([self._deviance(eta, span), gradients])
 
     # Following the path
 
@@ -163,7 +159,7 @@ class LikelihoodSet(WorkingSet):
     def _renew(self, coef: Floats, together: int) -> None:
         self.reweight(np.sqrt(self.variance(coef)))
         self.account[[SPENT, SERVED, STALE]] = 0
-        self.account[PRICE] = 6 + len(self) * min(together + 3, 16) / 64
+        self.account[PRICE] = 6 + len(self) * min(together + 3, 8) / 64
 
     def _together(self, trail: Trail, start: int, stop: int) -> int:
         """Returns the end of the leading points that converge without trouble."""
@@ -185,6 +181,8 @@ class LikelihoodSet(WorkingSet):
             self.stride = max((wanted - start) // 2, 1)
         elif steps <= 8:
             self.stride = min(2 * self.stride + 2, MOST_AT_ONCE)
+        if (steps - 3) * (wanted - start) * 2 > self.account[PRICE]:  # A fresh one takes three.
+            self.account[STALE] = True
         return stop
 
     # Newton's method

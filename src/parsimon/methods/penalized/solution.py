@@ -40,27 +40,18 @@ def solve_path(
     rss = gap = df = np.zeros(len(lams))
     found: Floats | DeferredFreedom = df
     if not run.in_fold:
-        rss, gradients = _misfit(working, coefs)
+        rss, gradients = working.misfit(coefs)
         gap = working.penalty.duality_gap(lams, coefs, gradients, rss) / working.null_objective
         found = freedom(working, lams, coefs, need_freedom)
     if blends is not None:
         coefs, found = _relaxed(working, coefs, blends, found, run)
         gap = np.repeat(gap, len(blends))
-        rss = np.zeros(len(coefs)) if run.in_fold else _misfit(working, coefs)[0]
+        rss = np.zeros(len(coefs)) if run.in_fold else working.misfit(coefs)[0]
     intercepts = coefs[:, : working.leading].sum(axis=1) + coefs @ working.means
     slopes = coefs[:, working.leading :]
     used = np.flatnonzero(slopes.any(axis=0))
     used = used[np.argsort(working.index[used])]
     return Solution(working.index[used], slopes[:, used], intercepts, rss, found, {"gap": gap})
-
-
-def _misfit(working: WorkingSet, coefs: Floats) -> tuple[Floats, ...]:
-    """In batches, since each point takes a vector as long as the data."""
-    step = len(coefs) if working.complete else max(25, 1_000_000 // working.problem.n)
-    if step >= len(coefs):
-        return working.misfit(coefs)
-    parts = [working.misfit(coefs[start : start + step]) for start in range(0, len(coefs), step)]
-    return tuple(np.concatenate(part) for part in zip(*parts, strict=True))
 
 
 def _unpenalized(working: WorkingSet, coef: Floats) -> None:

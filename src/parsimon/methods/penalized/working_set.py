@@ -1,7 +1,7 @@
 """Penalized least squares on the columns that have a chance of being in the model."""
 
 from collections.abc import Callable
-from functools import reduce
+from functools import partial, reduce
 from operator import add
 from typing import Any
 
@@ -67,46 +67,47 @@ class WorkingSet:
         old, problem = len(self), self.problem
         if len(new) > old:
             self.roots = None
-        if not problem.sparse:
-            require_memory(
-                2 * problem.n * (old + len(new)),
-                f"A copy of {old + len(new):,} columns",
-                "Use a larger penalty, or a sparse matrix.",
-            )
-        block, means = problem.transposed(new)
-        if problem.sparse:
-            from scipy import sparse
-
-            self.columns = sparse.vstack([sparse.csr_array(self.columns), block], format="csr")
-            self.columns.sort_indices()  # Or SciPy may do so in place, under a running solver.
-        elif (
-            not self.by_column
-        ):  # It stays in the order that it came in, to be read by spans of rows.
-            order: Any = "C" if problem.rows.column_major else "F"
-            room = np.empty((old + len(new), problem.n), order=order)
-            self.columns = np.concatenate([self.columns, block], out=room)
-        else:
-            self._append(block)
+        means = self._append_sparse(new) if problem.sparse else self._append_dense(new)
         self.index, self.means = np.append(self.index, new), np.append(self.means, means)
         self.penalty = self.whole_penalty.take(self.index, self.leading)
-        if problem.family is GAUSSIAN:
-            self.xy = np.append(self.xy, block @ problem.y[:, 0])
-        # A ridge part lets in more columns than there are rows, and then the rows are cheaper.
-        crowded = np.count_nonzero(self.engine.coef) > max(1.5 * problem.n, 500)
         if self.gram is None:
             return
+        # A ridge part lets in more columns than there are rows, and then the rows are cheaper.
+        crowded = np.count_nonzero(self.engine.coef) > max(1.5 * problem.n, 500)
         if crowded or len(self) > self._most_for_gram:
             self.gram, self.engine = None, Descent(self.run, self.engine.coef)
         else:
             self._extend_gram(old)
 
-    def _append(self, block: Floats) -> None:
-        old, m = len(self.columns), len(self.columns) + len(block)
-        if m > len(self._room):
-            self._room = reserved(min(max(4 * m, 2000), self.problem.p + 1), self.problem.n)
+    def _append_sparse(self, new: Integers) -> Floats:
+        """Returns the means that are left in the columns."""
+        from scipy import sparse
+
+        block, means = self.problem.transposed(new)
+        self.columns = sparse.vstack([sparse.csr_array(self.columns), block], format="csr")
+        self.columns.sort_indices()  # Or SciPy may do so in place, under a running solver.
+        return means
+
+    def _append_dense(self, new: Integers) -> Floats:
+        problem, rows, old, m = self.problem, self.problem.rows, len(self), len(self) + len(new)
+        way_out = "Use a larger penalty, or a sparse matrix."
+        require_memory(2 * problem.n * m, f"A copy of {m:,} columns", way_out)
+        if not self.by_column:  # It stays in the order that it came in, to be read by spans.
+            self._room = np.empty((m, problem.n), order="C" if rows.column_major else "F")
             self._room[:old] = self.columns
-        self._room[old:m] = block
-        self.columns = self._room[:m]
+        elif m > len(self._room):
+            self._room = reserved(min(max(4 * m, 2000), problem.p + 1), problem.n)
+            self._room[:old] = self.columns
+        self.columns, centre, scale = self._room[:m], problem.centre[new], problem.scale[new]
+
+        def fill(span: slice) -> Floats:
+            some = rows if span == slice(None) else rows.take(span)
+            self.columns[old:, span] = some.gather(new, centre, scale, rows.roots[span]).T
+            return np.zeros(0)
+
+        if len(new):
+            self.summed(fill)
+        return np.zeros(len(new))
 
     def new_engine(self) -> ActiveSet | Descent:
         exact = self.gram is not None and self.whole_penalty.block_of is None
@@ -119,7 +120,9 @@ class WorkingSet:
             room = min(max(8 * m, 3000), self._most_for_gram, self.problem.p + 1)
             self.gram, kept = reserved(room, room), self.gram[:old, :old]
             self.gram[:old, :old] = kept
-        if self.problem.family is not GAUSSIAN and self.roots is None:
+        if self.problem.family is GAUSSIAN:
+            self.xy = np.append(self.xy, new @ self.problem.y[:, 0])
+        elif self.roots is None:
             return  # It is about to be found afresh, with weights.
         cross = dense((new if self.roots is None else new * self.roots**2) @ self.columns.T)
         self.gram[old:m, :m], self.gram[:old, old:m] = cross, cross[:, :old].T
@@ -136,7 +139,11 @@ class WorkingSet:
     def summed(self, of: Callable[[slice], Floats]) -> Floats:
         """Add up a result for each span of the rows. Spans stay in cache, and share threads."""
         n = self.problem.n
-        count = 1 if self.problem.sparse else min(n * (len(self) + 30) // 300_000, n // 1000)
+        count = (
+            1
+            if self.problem.sparse
+            else min(n * (self.columns.shape[0] + 30) // 300_000, n // 1000)
+        )
         if count < 4:
             return of(slice(None))
         cuts = spans(n, count)
@@ -189,5 +196,15 @@ class WorkingSet:
         if self.complete:
             gradients = self.xy - coefs @ self.problem.gram
             return self.problem.yy - np.einsum("ij,ij->i", coefs, self.xy + gradients), gradients
-        residuals = self.pulls(coefs)
-        return np.einsum("ij,ij->i", residuals, residuals), self.correlate(residuals)
+        step = max(25, 1_000_000 // self.problem.n if self.by_column else len(coefs))
+        parts = [  # Each point takes a vector as long as a span of the rows.
+            self.summed(partial(self._misfit_of, coefs[start : start + step]))
+            for start in range(0, max(len(coefs), 1), step)
+        ]
+        total = np.vstack(parts)
+        return total[:, 0].copy(), total[:, 1:]
+
+    def _misfit_of(self, coefs: Floats, span: slice) -> Floats:
+        residuals = self.problem.y[span, 0] - coefs @ self.part(span)
+        squares = np.einsum("ij,ij->i", residuals, residuals)
+        return np.column_stack([squares, self.correlate(residuals, span)])
