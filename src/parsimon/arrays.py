@@ -28,7 +28,7 @@ def reserved(rows: int, columns: int) -> Floats:
 
     NumPy asks for huge pages, so that writing the start of each row would commit them all.
     """
-    if rows * columns < 100_000:
+    if rows * columns < 500_000:
         return np.empty((rows, columns))
     pages = mmap.mmap(-1, 8 * rows * columns, access=mmap.ACCESS_COPY)
     return np.frombuffer(pages).reshape(rows, columns)

@@ -109,6 +109,12 @@ class Model:
 
     def linear_predictor(self, data: Any) -> Floats:
         """Rows by responses."""
+        if self.encoding.passes_through(data) and len(data) > 50 and data.dtype == np.float64:
+            # One product reads the rows once. Any value that is not finite shows in it.
+            with np.errstate(invalid="ignore", over="ignore"):
+                eta = data @ self.coef.T + self.intercept
+            if np.isfinite(eta).all():
+                return eta
         return self._linear(self.encoding.transform(data, self.columns), data)
 
     def _linear(self, matrix: Any, data: Any) -> Floats:

@@ -1,5 +1,6 @@
 """What a solver is told about the fit that it is part of."""
 
+import math
 import shutil
 import sys
 import time
@@ -50,6 +51,9 @@ class Run:
     progress: Progress | None = None
     reported: bool = True
     """Whether the user will see the model. If not, it needs no intervals and no final polish."""
+
+    enough: float = math.inf
+    """Once a point has more columns than this, later ones will not be read, and may repeat it."""
 
     def deadline(self, time_limit: float) -> float:
         """When, on the monotonic clock, this solve must end for the fit to keep its limit."""

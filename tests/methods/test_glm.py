@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from parsimon import GLM, Stepwise
+from parsimon import GLM, ElasticNet, Lasso, Ridge, Stepwise
 from parsimon.errors import DataError
 from tests.support import answer, cases, complete_rows, simulate, table
 
@@ -116,3 +116,16 @@ def test_too_many_columns_are_refused_in_the_familys_terms(family, width):
     X = np.random.default_rng(0).normal(size=(10, width))
     with pytest.raises(DataError, match=f"unpenalized {family} model .* {width} columns"):
         GLM(family=family).fit(X, np.arange(10) % 2)
+
+
+@pytest.mark.parametrize("method", [Lasso, Ridge, ElasticNet])
+@pytest.mark.parametrize("options", [{}, {"lam": 0.01}])
+def test_a_penalized_fit_names_the_term_that_separates(method, options):
+    X, y = simulate(200, 3, noise=3)
+    leaked = method(family="binomial", **options).fit(X, X[:, 1] > 0)
+    assert [note for note in leaked.notes_ if "200 rows is predicted perfectly by x1," in note]
+    assert not method(family="binomial", **options).fit(X, y > 0).notes_
+    rare = np.arange(200) < 25
+    counts = np.random.default_rng(0).poisson(3, 200) * ~rare
+    empty = method(family="poisson", **options).fit(np.column_stack([X, rare]), counts)
+    assert [note for note in empty.notes_ if "25 rows is predicted perfectly by x3," in note]

@@ -195,7 +195,10 @@ def _selections(
 
 def _first_terms(method: Method, problem: Problem, cap: int, kept: Integers, run: Run) -> Integers:
     """The terms of the last model before the path first holds more than `cap`."""
-    path = changed(method, relax=False).solve(problem, None, Run(run.jobs, in_fold=True))
+    widths = np.diff(problem.layout.starts)
+    enough = np.sort(widths)[::-1][:cap].sum() + widths[kept].sum()
+    run = Run(run.jobs, in_fold=True, enough=enough)
+    path = changed(method, relax=False).solve(problem, None, run)
     terms, first = np.unique(problem.layout.term_of[path.support], return_index=True)
     if not len(terms):
         return terms

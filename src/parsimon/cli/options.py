@@ -122,7 +122,7 @@ class Resampling:
         Text,
         option(
             "Lasso: cap each selection so that at most this many stable terms are expected to be "
-            "noise, or none for no cap. Default: 1.",
+            "noise, or none for no cap. Default: 1, or BIC if the terms are few.",
             "X",
         ),
     ] = None

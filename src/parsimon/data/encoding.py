@@ -60,7 +60,7 @@ class Encoding:
 
     def transform(self, data: Any, columns: Integers | None = None) -> Matrix:
         """The encoded columns at these sorted positions, or all; NaN where an input is missing."""
-        if self._passes_through(data):
+        if self.passes_through(data):
             refuse_cells(data, np.isinf, self.input_names)
             return data if columns is None else data.take(columns, axis=1)
         columns = None if columns is None else np.asarray(columns, dtype=np.intp)
@@ -109,7 +109,7 @@ class Encoding:
     def _responses(self) -> tuple[Variable, ...]:
         return () if self.formula is None else responses_of(self.formula)
 
-    def _passes_through(self, data: Any) -> bool:
+    def passes_through(self, data: Any) -> bool:
         """Whether the input is already the encoded matrix."""
         return (
             type(data) is np.ndarray
@@ -134,7 +134,7 @@ class Encoding:
             needed = np.unique(self.layout.term_of[columns]).tolist()
             variables = tuple(dict.fromkeys(v for term in needed for v in terms.members(term)))
         if table.named:
-            table.require(sources_of(terms.variables if self.formula is None else variables))
+            table.require(terms.sources if self.formula is None else sources_of(variables))
         values: dict[Variable, Column] = {}
         for variable in () if design.is_plain else variables:
             if not isinstance(variable, str):

@@ -32,6 +32,11 @@ class Terms:
             return self.mains
         return tuple(dict.fromkeys(chain(self.mains, *self.interactions)))
 
+    @cached_property
+    def sources(self) -> list[str]:
+        """The columns of the table behind the variables."""
+        return sources_of(self.variables)
+
     def members(self, term: int) -> tuple[Variable, ...]:
         """The variables of the term at a position."""
         count = len(self.mains)

@@ -1,6 +1,6 @@
 """Finding missing and infinite values, and choosing the rows that a fit uses."""
 
-from collections.abc import Callable, Mapping, Sequence, Sized
+from collections.abc import Callable, Iterable, Mapping, Sequence, Sized
 from typing import Any
 
 import numpy as np
@@ -66,7 +66,7 @@ def find_gaps(sample: Sample, variables: tuple[Variable, ...]) -> dict[Variable,
         parts = np.split(matrix.indices[entries], firsts)[1:]
         gaps = {names[column]: np.sort(rows) for column, rows in zip(columns, parts, strict=True)}
     else:
-        for span, block in sample.table.blocks(names, sample.rows):
+        for span, block in _doubtful_blocks(sample, names):
             finite = np.isfinite(block)
             if not finite.all():
                 refuse_cells(block, np.isinf, names[span], sample.rows)
@@ -76,6 +76,15 @@ def find_gaps(sample: Sample, variables: tuple[Variable, ...]) -> dict[Variable,
         if len(rows := np.flatnonzero(is_missing(sample.value(variable)))):
             gaps[variable] = rows
     return gaps
+
+
+def _doubtful_blocks(sample: Sample, names: tuple[str, ...]) -> Iterable[tuple[slice, Matrix]]:
+    """A table of plain numbers is converted once, for the fit too, and cleared by its sum."""
+    if not sample.values and sample.rows is None:
+        with np.errstate(over="ignore", invalid="ignore"):
+            if np.isfinite(sample.table.matrix(names, None).sum()):
+                return ()
+    return sample.table.blocks(names, sample.rows)
 
 
 def complete_rows(gaps: dict[Variable, Integers], n_rows: int) -> Integers:

@@ -1,7 +1,7 @@
 """Recognising what the user passed: arrays, sparse matrices, frames, Series and mappings."""
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -9,15 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from parsimon.arrays import Integers, Mask
-from parsimon.data.columns import Column, Factor, complex_error, factorize, from_array
+from parsimon.data.columns import MISSING, Column, Factor, complex_error, factorize, from_array
 from parsimon.data.tables import (
     ArrayTable,
     Matrix,
     Table,
     as_slice,
+    contiguous,
     duplicate_error,
     is_sparse,
-    require_dense,
 )
 from parsimon.errors import DataError
 
@@ -50,14 +50,6 @@ class _PandasTable(Table):
     def numeric(self) -> Mask:
         return np.array([dtype.kind in "fiu" for dtype in self.dtypes], dtype=bool)
 
-    def matrix(self, names: Sequence[str], rows: Integers | None) -> Matrix:
-        positions = self._locate(names)
-        span = as_slice(positions)
-        if rows is not None or not isinstance(span, slice) or not self.numeric[span].all():
-            return super().matrix(names, rows)
-        require_dense(self.n_rows, len(names))
-        return _contiguous(self._block(positions))
-
     def _read(self, position: int) -> Column:
         return _pandas_column(self.frame.iloc[:, position], self.names[position])
 
@@ -71,19 +63,26 @@ class _PandasTable(Table):
 
 class _NarwhalsTable(Table):
     def __init__(self, frame: Any) -> None:
-        self.frame, self.n_rows, self.names = frame, len(frame), tuple(frame.columns)
+        self.frame, self.n_rows = frame, len(frame)
+        self.names = self._own_names = tuple(frame.columns)
 
     @cached_property
     def numeric(self) -> Mask:
-        dtypes = self.frame.schema.dtypes()
-        numeric = [(kind.is_float() or kind.is_integer()) and not _is_wide(kind) for kind in dtypes]
-        return np.array(numeric, dtype=bool)
+        # Each distinct type is translated once, since a wide frame has thousands of columns.
+        native = self.frame.to_native()
+        kinds = native.dtypes if hasattr(native, "dtypes") else native.schema.types
+        examples = dict(zip(kinds, self._own_names, strict=True))
+        numeric = {kind: _is_number(self.frame[name].dtype) for kind, name in examples.items()}
+        return np.fromiter(map(numeric.__getitem__, kinds), bool, len(kinds))
 
     def _read(self, position: int) -> Column:
-        return _narwhals_column(self.frame[:, position], self.names[position])
+        series = self.frame.get_column(self._own_names[position])
+        return _narwhals_column(series, self.names[position])
 
     def _block(self, positions: Integers) -> NDArray[Any]:
-        return self.frame[:, positions.tolist()].to_numpy()
+        whole = np.array_equal(positions, np.arange(len(self.names)))
+        block = (self.frame if whole else self.frame[:, positions.tolist()]).to_numpy()
+        return block if block.dtype == np.float32 else block.astype(np.float64, copy=False)
 
 
 def as_table(data: Any, names: tuple[str, ...] | None = None) -> Table:
@@ -110,7 +109,7 @@ def as_table(data: Any, names: tuple[str, ...] | None = None) -> Table:
         return _ColumnTable(list(array.T), names, named=False)
     if array.dtype.char in "?eg" or not array.dtype.isnative:
         array = array.astype(np.float64)
-    return ArrayTable(_contiguous(array), names)
+    return ArrayTable(contiguous(array), names)
 
 
 def read_column(cells: Any, name: str) -> Column:
@@ -187,10 +186,6 @@ def _compressed(matrix: Matrix) -> Matrix:
     return compressed
 
 
-def _contiguous(array: NDArray[Any]) -> NDArray[Any]:
-    return array if array.flags.forc else np.asfortranarray(array)
-
-
 def _is_pandas(data: Any, *classes: str) -> bool:
     pandas = sys.modules.get("pandas")
     return pandas is not None and any(isinstance(data, getattr(pandas, name)) for name in classes)
@@ -225,11 +220,22 @@ def _pandas_column(series: Any, name: str) -> Column:
     return factorize(series, name)
 
 
+def _is_number(dtype: Any) -> bool:
+    return bool(dtype.is_float() or (dtype.is_integer() and not _is_wide(dtype)))
+
+
 def _is_wide(dtype: Any) -> bool:
     """Whether these are integers for which NumPy has no type."""
     import narwhals
 
     return dtype in (narwhals.Int128, narwhals.UInt128)
+
+
+def text_factor(cells: Any) -> Factor:
+    """The distinct cells of an Arrow array, in order of appearance, with no object for each row."""
+    coded = cells.dictionary_encode()
+    codes = coded.indices.fill_null(MISSING) if coded.null_count else coded.indices
+    return Factor(codes.to_numpy().astype(np.intp), coded.dictionary.to_pylist())
 
 
 def _narwhals_column(series: Any, name: str) -> Column:
@@ -238,9 +244,11 @@ def _narwhals_column(series: Any, name: str) -> Column:
     dtype = series.dtype
     if dtype.is_nested() or _is_wide(dtype):
         return factorize(np.fromiter(series.to_list(), dtype=object), name)
+    if dtype == narwhals.String:
+        return text_factor(series.to_arrow())
     if dtype not in (narwhals.Categorical, narwhals.Enum):
         return from_array(series.to_numpy(), name)
-    factor = factorize(np.array(series.to_list(), dtype=object), name)
+    factor = text_factor(series.to_arrow().dictionary_decode())
     # A Polars Categorical declares no order; an Enum and an Arrow dictionary do.
     if dtype == narwhals.Enum:
         levels = list(dtype.categories)

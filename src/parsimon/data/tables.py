@@ -4,6 +4,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import filterfalse
 from typing import Any
 
 import numpy as np
@@ -54,7 +55,7 @@ class Table:
 
     def require(self, names: Iterable[str], error: type[ParsimonError] = DataError) -> None:
         """Refuse names that are not columns."""
-        if absent := [name for name in dict.fromkeys(names) if name not in self.positions]:
+        if absent := list(dict.fromkeys(filterfalse(self.positions.__contains__, names))):
             raise error(
                 f"The data has no column {listing([repr(name) for name in absent])}."
                 + (suggestion(absent[0], self.names) or f" Its columns are {listing(self.names)}.")
@@ -76,8 +77,13 @@ class Table:
 
     def matrix(self, names: Sequence[str], rows: Integers | None) -> Matrix:
         """The columns as one matrix, which shares the input's memory where it can."""
-        shape = (self.n_rows if rows is None else len(rows), len(names))
-        matrix = allocate(*shape)
+        positions = self._locate(names)
+        if rows is None and len(names) and self.numeric[positions].all():
+            require_dense(self.n_rows, len(names))
+            if (key := b"whole" + positions.tobytes()) not in self._blocks:
+                self._blocks[key] = contiguous(self._block(positions))
+            return self._blocks[key]
+        matrix = allocate(self.n_rows if rows is None else len(rows), len(names))
         for span, block in self.blocks(names, rows):
             matrix[:, span] = block
         return matrix
@@ -162,6 +168,10 @@ def require_dense(n_rows: int, n_columns: int) -> None:
         f"A matrix of {n_rows:,} rows and {n_columns:,} columns",
         "Use fewer interactions, or leave out the factors that have the most levels.",
     )
+
+
+def contiguous(array: NDArray[Any]) -> NDArray[Any]:
+    return array if array.flags.forc else np.asfortranarray(array)
 
 
 def as_slice(positions: Integers) -> slice | Integers:

@@ -14,7 +14,7 @@ keeps the forward solves of Z'y and of the L1 prices, so that a lasso step is on
 import numpy as np
 
 from parsimon.arrays import Floats, Integers, Mask
-from parsimon.kernels.compiler import kernel, routine
+from parsimon.kernels.compiler import lean_kernel, routine
 from parsimon.kernels.triangular import backward, forward, solve
 
 SIGN, RIDGE, TARGET, SOLVED_XY, SOLVED_PRICE, FIRST_SPARE, BOOK_ROWS = 0, 1, 2, 3, 4, 5, 9
@@ -312,7 +312,7 @@ def _admit(
         free[members[i]] = True
 
 
-@kernel
+@lean_kernel
 def solve_points(
     gram: Floats,
     xy: Floats,

@@ -16,7 +16,7 @@ import numpy as np
 from parsimon.arrays import Floats
 from parsimon.kernels.active_set import solve_points
 from parsimon.kernels.columns import Columns, product, subtract
-from parsimon.kernels.compiler import kernel, routine
+from parsimon.kernels.compiler import lean_kernel, routine
 from parsimon.kernels.continuation import continue_rows
 from parsimon.kernels.links import residuals
 
@@ -42,7 +42,7 @@ class Trail(NamedTuple):
     gap: float
 
 
-@kernel
+@lean_kernel
 def guess(trail: Trail, start: int, stop: int) -> None:
     continue_rows(trail.lams, trail.coefs, start, stop)
     continue_rows(trail.lams, trail.gradients, start, stop)
@@ -59,7 +59,7 @@ def _own_target(gram: Floats, coef: Floats, gradient: Floats, out: Floats) -> No
                 out[i] += value * row[i]
 
 
-@kernel
+@lean_kernel
 def aim(trail: Trail, gram: Floats, start: int, stop: int) -> None:
     """The first targets of a batch, from its guesses."""
     for point in range(start, stop):
@@ -121,7 +121,7 @@ def _excess(trail: Trail, lam: float, coef: Floats, miss: Floats) -> float:
     return largest + 0 * _inner(miss, miss)
 
 
-@kernel
+@lean_kernel
 def digest(
     trail: Trail, gram: Floats, start: int, first: int, stop: int, steps: int
 ) -> tuple[int, int]:
@@ -151,7 +151,7 @@ def digest(
     return unsettled, stop
 
 
-@kernel
+@lean_kernel
 def charge(account: Floats, steps: float, points: int) -> None:
     """A new Hessian is due once a point costs more than the average, its own price included."""
     account[STALE] = steps * account[SERVED] > account[PRICE] + account[SPENT] + account[SERVED] / 2
@@ -176,7 +176,7 @@ def _evaluate(
         out[j] = product(columns, j, eta[1])
 
 
-@kernel
+@lean_kernel
 def follow(
     trail: Trail,
     gram: Floats,

@@ -38,6 +38,11 @@ def kernel(function: Function) -> Function:
     return _compile(function, fastmath={"reassoc", "contract"})
 
 
+def lean_kernel(function: Function) -> Function:
+    """A kernel that makes no array, and so need not count references to those that it is given."""
+    return _compile(function, fastmath={"reassoc", "contract"}, _nrt=False)
+
+
 def strict_kernel(function: Function) -> Function:
     """Compile with every operation rounded as written, as error-free arithmetic needs."""
     return _compile(function, fastmath=False)

@@ -12,7 +12,7 @@ import numpy as np
 from parsimon.arrays import Floats, Integers
 from parsimon.kernels.active_set import L1, L2, LOWER, UPPER
 from parsimon.kernels.columns import Columns, product, subtract
-from parsimon.kernels.compiler import kernel, routine
+from parsimon.kernels.compiler import lean_kernel, routine
 from parsimon.kernels.continuation import continue_rows
 from parsimon.kernels.newton_system import (
     ACROSS,
@@ -168,7 +168,7 @@ def _begin(system: System, lams: Floats, coefs: Floats, point: int) -> None:
             coef[j] = min(max(coef[j], penalty[LOWER, j]), penalty[UPPER, j]) if along > 0 else 0.0
 
 
-@kernel
+@lean_kernel
 def descend(
     system: System,
     targets: Floats,

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from parsimon.arrays import Floats
-from parsimon.kernels.compiler import inlined, kernel
+from parsimon.kernels.compiler import inlined, lean_kernel
 
 LARGEST_LOG_MEAN = 300.0
 _EXPONENTIAL = tuple(1 / math.factorial(power) for power in range(13, -1, -1))
@@ -47,7 +47,7 @@ def _capped_exp(eta: float) -> float:
     return _exp(LARGEST_LOG_MEAN if eta > LARGEST_LOG_MEAN else eta)
 
 
-@kernel
+@lean_kernel
 def residuals(poisson: bool, y: Floats, weights: Floats, eta: Floats, out: Floats) -> None:
     """`weights * (y - mean)` for each row of `eta`."""
     for fit in range(len(eta)):
@@ -60,7 +60,7 @@ def residuals(poisson: bool, y: Floats, weights: Floats, eta: Floats, out: Float
             )
 
 
-@kernel
+@lean_kernel
 def binomial_deviances(y: Floats, eta: Floats, out: Floats) -> None:
     for fit in range(len(eta)):
         source, target = eta[fit], out[fit]
@@ -70,7 +70,7 @@ def binomial_deviances(y: Floats, eta: Floats, out: Floats) -> None:
             target[i] = 2 * (((source[i] > 0) - y[i]) * source[i] + _log1p(target[i]))
 
 
-@kernel
+@lean_kernel
 def poisson_deviances(y: Floats, log_y: Floats, eta: Floats, out: Floats) -> None:
     for fit in range(len(eta)):
         source, target = eta[fit], out[fit]

@@ -86,7 +86,12 @@ def column_sums_down(
 def mirror_less_outer(lower: Floats, vector: Floats) -> None:
     """Subtract `outer(vector, vector)` from a lower triangle, and copy that to the upper one."""
     size = len(vector)
-    for top in range(0, size, 16):
-        for j in range(min(top + 16, size)):
-            for i in range(max(top, j), min(top + 16, size)):
-                lower[i, j] = lower[j, i] = lower[i, j] - vector[i] * vector[j]
+    for top in range(0, size, 8):  # Eight rows fill a cache line of each row above them.
+        for i in range(top, min(top + 8, size)):
+            row, amount = lower[i], vector[i]
+            for j in range(i + 1):
+                row[j] -= amount * vector[j]
+        for j in range(min(top + 8, size)):
+            row = lower[j]
+            for i in range(max(top, j), min(top + 8, size)):
+                row[np.uint64(i)] = lower[np.uint64(i), np.uint64(j)]

@@ -4,13 +4,8 @@ A well-conditioned node is handed to the fast descent. Any other is split here, 
 is most to blame, so that duplicates and near dependence are gone a few levels down.
 """
 
-from collections.abc import Callable
-from pathlib import Path
-from zlib import crc32
-
 import numpy as np
 
-from parsimon.kernels import branch_bound, lanes, sides, subset_book
 from parsimon.kernels.branch_bound import (
     COUNT,
     HIGH,
@@ -38,7 +33,6 @@ from parsimon.kernels.subset_book import (
     regress,
 )
 
-_PARTS = (branch_bound, lanes, sides, subset_book)
 OFFERED = -1
 """As the lowest size of a node, says that it is a model to offer, whose bound is its deviance."""
 ROUNDING = 1e-15
@@ -257,22 +251,14 @@ def _visit(book: Book, stack: Stack, top: int, budget: int) -> tuple[int, int, f
     return top + 2, work, 0.0
 
 
-def _explorer(revision: int) -> Callable[[Book, Stack, int, int], tuple[int, int]]:
-    """Numba's cache misses edits to parts in other files, but it does see what a closure holds."""
-
-    @kernel
-    def explore(book: Book, stack: Stack, height: int, budget: int) -> tuple[int, int]:
-        """Search the stack for about `budget` of work. Returns the height left, and the work."""
-        work = 0 * revision
-        while height > 0 and work < budget:
-            height, more, margin = _visit(book, stack, height - 1, budget - work)
+@kernel
+def explore(book: Book, stack: Stack, height: int, budget: int) -> tuple[int, int]:
+    """Search the stack for about `budget` of work. Returns the height left, and the work."""
+    work = 0
+    while height > 0 and work < budget:
+        height, more, margin = _visit(book, stack, height - 1, budget - work)
+        work += more
+        if margin > 0:  # The descent gets time enough to repay its preparation.
+            height, more = descend(book, stack, height - 1, margin, max(budget - work, more))
             work += more
-            if margin > 0:  # The descent gets time enough to repay its preparation.
-                height, more = descend(book, stack, height - 1, margin, max(budget - work, more))
-                work += more
-        return height, work
-
-    return explore
-
-
-explore = _explorer(crc32(b"".join(Path(part.__file__ or "").read_bytes() for part in _PARTS)))
+    return height, work

@@ -10,7 +10,12 @@ from parsimon.families import GAUSSIAN, POISSON
 from parsimon.methods.base import Method
 from parsimon.methods.likelihood import MOST_ITERATIONS, at_rest, fit_columns
 from parsimon.methods.ols import covariance, plain_fit
-from parsimon.methods.separation import bias_reduced, separation, separation_note
+from parsimon.methods.separation import (
+    bias_reduced,
+    penalized_separation_notes,
+    separation,
+    separation_note,
+)
 from parsimon.path import Grid, Path
 from parsimon.problem import Problem
 from parsimon.problem.scoring import linear_predictor
@@ -79,8 +84,10 @@ def _linear_fit(problem: Problem, columns: Integers | None) -> Path:
 def family_notes(problem: Problem, path: Path, point: int) -> list[str]:
     """What the user should know about the chosen point of a binomial or Poisson path."""
     notes = _dispersion_notes(problem, path, point) if problem.family is POISSON else []
-    if "separated" in path.measures and path.measures["separated"][point]:
-        columns = path.support[path.values[point, 0] != 0]
+    columns = path.support[path.values[point, 0] != 0]
+    if "lam" in path.grid:
+        notes += penalized_separation_notes(problem, path, columns)
+    elif "separated" in path.measures and path.measures["separated"][point]:
         notes.append(separation_note(problem, fit_columns(problem, columns)))
     return notes
 

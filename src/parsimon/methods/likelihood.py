@@ -9,8 +9,10 @@ coefficients mean nothing: see `separation.py`.
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.linalg import lapack
 
 from parsimon.arrays import Floats, Integers
+from parsimon.families import residuals
 from parsimon.layout import Layout
 from parsimon.lazy import lazy
 from parsimon.methods.ols import covariance
@@ -87,23 +89,49 @@ def reweight(
     family, (y, weights) = problem.family, outcomes
     eta = predictor(problem.rows, design, values, intercept)
     enough = weights.mean() * max(1e-10, 1e-14 * len(y))
+    fresh, before = True, np.inf
     for _ in range(MOST_ITERATIONS):
         checkpoint()
-        working = _working_problem(problem, design, outcomes, eta)
-        step = least_squares(working)
-        change = np.zeros(len(values))
-        change[step.columns] = step.values[0] * working.scale[step.columns] * working.norm[-1]
-        shift = working.centre[-1] - working.centre[:-1] @ change
+        if fresh:
+            working = _working_problem(problem, design, outcomes, eta)
+            step = least_squares(working)
+            change, shift = _newton_step(working, step)
+        else:
+            change, shift = _chord_step(working, step, design, residuals(family, y, weights, eta))
         move = design @ change + shift
         share = _step_length(problem, outcomes, eta, move)
         values, intercept = values + share * change, intercept + share * shift
         eta = eta + share * move
-        if converged := bool(working.rows.weights @ move**2 < enough or np.abs(move).max() < 1e-9):
+        gain = float(working.rows.weights @ move**2)
+        settled = bool(gain < enough or np.abs(move).max() < 1e-9)
+        if converged := settled and fresh:
             break
+        # The last Hessian serves while it makes quick progress; a fresh one has the last word.
+        fresh = settled or not (working.root.safe and gain < before / 10 and share == 1)
+        before = gain
     deviance = max(float(weights @ family.deviance(y, eta)), 0.0)
     if deviance < 1000 * enough:
         deviance = 0.0  # All exact fits tie, however far the iterations happened to get.
     return Estimate(columns, design, values, intercept, eta, deviance, working, step, converged)
+
+
+def _newton_step(working: Problem, step: LeastSquares) -> tuple[Floats, float]:
+    """The changes of the coefficients and of the intercept."""
+    change = np.zeros(working.p)
+    change[step.columns] = step.values[0] * working.scale[step.columns] * working.norm[-1]
+    return change, working.centre[-1] - working.centre[:-1] @ change
+
+
+def _chord_step(
+    working: Problem, step: LeastSquares, design: Floats, pulls: Floats
+) -> tuple[Floats, float]:
+    """The same for new weighted residuals, with the Hessian of an earlier iteration."""
+    centre, scale, change = working.centre[:-1], working.scale[step.columns], np.zeros(working.p)
+    level = pulls.sum() / working.weight * working.intercept
+    gradient = (pulls @ design / working.weight - level * centre)[step.columns] * scale
+    if len(gradient):
+        change[step.columns] = lapack.dpotrs(step.triangle, gradient)[0] * scale
+    return change, level - centre @ change
 
 
 def at_rest(problem: Problem, estimate: Estimate) -> Estimate:

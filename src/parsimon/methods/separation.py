@@ -20,7 +20,9 @@ from parsimon.methods.likelihood import (
     predictor,
     reweight,
 )
+from parsimon.path import Path
 from parsimon.problem import Problem
+from parsimon.problem.least_squares import least_squares
 
 ON_THE_EDGE = 1e-6
 """A fitted value this close to an outcome of zero (or a binomial one) may be separated."""
@@ -83,6 +85,37 @@ def bias_reduced(problem: Problem, estimate: Estimate) -> Estimate:
 
 
 def separation_note(problem: Problem, estimate: Estimate) -> str:
+    return (
+        f"{_perfect(problem, estimate)}, so there are no finite maximum-likelihood estimates. The "
+        "coefficients are Firth's bias-reduced ones, and the deviance is the limit that the "
+        "likelihood approaches. Use ridge, merge rare levels, or check that the outcome has not "
+        "leaked into a predictor."
+    )
+
+
+def penalized_separation_notes(problem: Problem, path: Path, columns: Integers) -> list[str]:
+    """For a penalized fit on some columns. With few rows for each, any would separate."""
+    if not 0 < 3 * len(columns) < problem.n or problem.n * len(columns) ** 2 > 1e10:
+        return []
+    # Under separation, a tenth of the penalty adds about log(10) to some row's predictor.
+    lams = path.grid["lam"]
+    if len(earlier := np.flatnonzero(lams > 10 * lams[-1])):
+        ends = [earlier[-1], -1]
+        first, last = (
+            problem.rows.multiply(path.support, path.values[ends, 0]) + path.intercepts[ends]
+        )
+        if np.abs(last - first).max() < 1:
+            return []
+    estimate = fit_columns(problem, least_squares(problem, columns).columns)
+    if not separation(problem, estimate)[0]:
+        return []
+    return [
+        f"{_perfect(problem, estimate)}, so only the penalty keeps the coefficients finite, and "
+        "their size reflects lam. Check that the outcome has not leaked into a predictor."
+    ]
+
+
+def _perfect(problem: Problem, estimate: Estimate) -> str:
     """Names a smallest set of terms that separates the same rows."""
     count, involved = separation(problem, estimate)
     term_of = problem.layout.term_of[estimate.columns]
@@ -90,12 +123,7 @@ def separation_note(problem: Problem, estimate: Estimate) -> str:
     terms = list(dict.fromkeys(term_of[by_size][involved[by_size]].tolist()))
     needed = _needed_terms(problem, estimate.columns, terms, count)
     names = listing([problem.layout.terms[term] for term in sorted(needed)]) or "the intercept"
-    return (
-        f"Separation: the outcome of {counted(count, 'row')} is predicted perfectly by {names}, so "
-        "there are no finite maximum-likelihood estimates. The coefficients are Firth's "
-        "bias-reduced ones, and the deviance is the limit that the likelihood approaches. "
-        "Use ridge, merge rare levels, or check that the outcome has not leaked into a predictor."
-    )
+    return f"Separation: the outcome of {counted(count, 'row')} is predicted perfectly by {names}"
 
 
 def _needed_terms(problem: Problem, columns: Integers, terms: list[int], count: int) -> set[int]:

@@ -79,7 +79,7 @@ class Rows:
 
     def blocks(self, width: int, least: int = 1024) -> Iterator[tuple[slice, Self]]:
         """Consecutive pieces, each small enough to stay in cache at this `width`."""
-        for span in spans(len(self), _block_count(len(self), width, least)):
+        for span in spans(len(self), block_count(len(self), width, least)):
             checkpoint()
             yield span, self.take(span)
 
@@ -168,7 +168,7 @@ class Rows:
         # Each thread has sums of its own, which should not outweigh the rows.
         threaded = sum(lengths) * width > THREADED_CELLS
         lanes = min(jobs, max(2, sum(lengths) // (width * count))) if threaded else 1
-        steps = lanes * _block_count(-(-max(lengths) // lanes), width * count, 256)
+        steps = lanes * block_count(-(-max(lengths) // lanes), width * count, 256)
         cuts = [spans(length, steps) for length in lengths]
 
         def sweep(lane: slice) -> tuple[Floats, Floats]:
@@ -287,5 +287,5 @@ class Rows:
         return coarse, centre, scale
 
 
-def _block_count(rows: int, width: int, least: int) -> int:
+def block_count(rows: int, width: int, least: int) -> int:
     return max(1, -(-rows // max(least, 200_000 // max(width, 1))))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from parsimon.assess.results import Comparison, Inference, Stability, Standing
 from parsimon.errors import counted, listing
 from parsimon.report.account import Summary
-from parsimon.report.headings import heading, title_of
+from parsimon.report.headings import heading
 from parsimon.report.summary import Fact, coefficient_table
 from parsimon.report.text import Table, number
 
@@ -91,7 +91,7 @@ def _stability_facts(result: Stability) -> Iterator[Fact]:
     stable = listing(result.stable, MOST_TERMS) or "none"
     yield "Stable", f"{stable} (selected at least {result.threshold:.0%} of the time)"
     if result.bound is None:
-        yield "Bound", "none on false selections; that needs a lasso whose penalty is left open"
+        yield "Bound", "none on false selections; that needs a lasso with false_selections set"
     else:
         yield (
             "Bound",
@@ -122,6 +122,6 @@ def summarize_inference(result: Inference) -> Summary:
     if len(result.selected) > 1:
         notes.append("Each p-value holds for its own term; none is adjusted for testing several.")
     title = heading(
-        f"Inference after {_in_sentence(title_of(result.model))}", result.family, result.formula
+        f"Inference after {_in_sentence(result.model.title)}", result.family, result.formula
     )
     return Summary(title, facts, [coefficient_table(frame)], notes)

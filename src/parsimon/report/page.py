@@ -16,7 +16,6 @@ from parsimon.errors import counted, listing
 from parsimon.model import Model
 from parsimon.outputs import replacing
 from parsimon.report.assessments import summarize_comparison
-from parsimon.report.headings import title_of
 from parsimon.report.plots import detached_axes, kinds_for, plot_comparison
 from parsimon.report.plots.canvas import DOTS_PER_INCH, styled
 from parsimon.report.plots.coefficients import largest
@@ -58,7 +57,7 @@ def write_model_page(
     summary = summarize(model)
     _write(
         path,
-        title=f"{title_of(model)} for {listing(model.encoding.response_names)}",
+        title=f"{model.title} for {listing(model.encoding.response_names)}",
         finding=" ".join(_finding(model)),
         headline=[fact for fact in summary.facts if fact[0] in ("Chosen by", "CV error", "Fit")],
         data=_data_facts(model, summary.facts),

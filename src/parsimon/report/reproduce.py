@@ -14,7 +14,7 @@ LONGEST_VALUE = 200
 
 def model_code(model: Model) -> str:
     method = method_class(model.method)
-    if model.title != method.title:
+    if isinstance(method.title, str) and model.title != method.title:
         return "model = selection.refit(data)  # selection: the fit that chose these terms"
     name, formula = method.__name__.removesuffix("Method"), model.encoding.formula
     defaults = method().options()

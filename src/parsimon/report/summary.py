@@ -11,7 +11,7 @@ from parsimon.errors import counted, listing
 from parsimon.families import GAUSSIAN
 from parsimon.model import Model
 from parsimon.report.account import Summary
-from parsimon.report.headings import heading, title_of
+from parsimon.report.headings import heading
 from parsimon.report.text import Table, number, p_value
 
 MOST_COEFFICIENTS = 40
@@ -41,7 +41,7 @@ def summarize(model: Model) -> Summary:
     formula = encoding.formula or f"{' + '.join(encoding.response_names)} ~ ."
     facts = [*_data_facts(model), *_choice_facts(model), *_error_facts(model), *_fit_facts(model)]
     notes = [*model.notes, *_cautions(model)]
-    title = heading(title_of(model), model.family, formula)
+    title = heading(model.title, model.family, formula)
     return Summary(title, facts, _coefficient_tables(model), notes)
 
 

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from parsimon.arrays import Floats, Integers, Mask
-from parsimon.data.columns import MISSING, Column, Factor, first_row
-from parsimon.data.inputs import as_table, read_column
+from parsimon.data.columns import Column, first_row
+from parsimon.data.inputs import as_table, read_column, text_factor
 from parsimon.data.tables import Table
 from parsimon.errors import DataError
 from parsimon.selection.folds import SHUFFLED_BLOCK
@@ -104,9 +104,7 @@ class _ArrowTable(Table):
         if self.numeric[position]:
             return cells.to_numpy()
         if pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type):
-            coded = cells.combine_chunks().dictionary_encode()
-            codes = coded.indices.fill_null(MISSING).to_numpy().astype(np.intp)
-            return Factor(codes, coded.dictionary.to_pylist())
+            return text_factor(cells.combine_chunks())
         return read_column(cells, self.names[position])
 
     def _block(self, positions: Integers) -> Floats:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -35,7 +36,11 @@ class Components:
         """Points by responses by columns of Z, from no components on."""
         values = np.zeros((len(self) + 1, self.gains.shape[1], len(stretch)))
         np.multiply(self.gains[:, :, None], (self.rotations * stretch)[:, None], out=values[1:])
-        return np.cumsum(values, axis=0, out=values)
+        if len(stretch) < 200:
+            return np.cumsum(values, axis=0, out=values)
+        for earlier, later in pairwise(values):  # `cumsum` would stride down each column.
+            later += earlier
+        return values
 
 
 def tail_sums(amounts: Floats) -> Floats:

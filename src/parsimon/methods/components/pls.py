@@ -8,6 +8,7 @@ and XX' while the components stay well above rounding, and otherwise on the rows
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import blas
 
 from parsimon.arrays import Floats
 from parsimon.criteria import CRITERIA
@@ -138,7 +139,7 @@ class _Task:
             return None
 
         def rotated(vectors: Floats) -> Floats:
-            return np.linalg.solve(lower.T, vectors.T).T @ matrix
+            return blas.dtrsm(1.0, lower.T, vectors.T).T @ matrix
 
         if self.judged:
             residuals = y - centred @ (found.rotations.T @ found.gains)

@@ -47,7 +47,7 @@ class Follower:
             return np.zeros(problem.p)
         if problem.family is GAUSSIAN and not unpenalized.any():
             return problem.xy
-        start = working.solve(np.zeros(1), (working.penalty.l1 == 0)[None])
+        start = working.unpenalized()
         if np.isnan(start).any():
             if not working.run.in_fold:
                 if not problem.rows.response.any():
@@ -97,6 +97,9 @@ class Follower:
             seen += [(batch[mark], entry[mark]) for mark in sorted(marks)]
             batches.append(trial[:good])
             done += good
+            if good and np.count_nonzero(trial[good - 1, working.leading :]) > working.run.enough:
+                batches.append(trial[good - 1 : good].repeat(len(steps) - done, axis=0))
+                break
         width = len(self.working)
         coefs = np.zeros((len(steps), width))
         for stop, part in zip(np.cumsum([len(b) for b in batches]), batches, strict=True):
@@ -114,22 +117,23 @@ class Follower:
     def _grow(self, seen: list[tuple[float, Floats]], batch: Floats) -> None:
         """Add the columns that are expected to enter in the batch, and a few runners-up.
 
-        Entries are continued in a line from the last two `seen`. The strong rule would take in half
-        of all groups, whose gradients have much the same length.
+        Each entry over its penalty is continued in a line from the last two `seen`. The strong rule
+        would take in half of all groups, whose gradients have much the same length.
         """
-        (far, older), (near, last) = seen[max(len(seen) - 2, 0)], seen[-1]
-        end = max(batch[-1], TINY)
-        ahead = min((near - end) / (far - near), 4) if far > near else 0.0
-        urgency = (last + ahead * (last - older)) / end
-        for lam, entry in seen:
+        working, ratios = self.working, [entry / max(lam, TINY) for lam, entry in seen]
+        near, end = seen[-1][0], max(batch[-1], TINY)
+        if len(seen) == 1 or (far := seen[-2][0]) <= near:
+            urgency = seen[-1][1] / end
+        else:
+            urgency = ratios[-1] + min((near - end) / (far - near), 4) * (ratios[-1] - ratios[-2])
+        for (lam, _), ratio in zip(seen, ratios, strict=True):
             if lam <= batch[0]:
-                np.maximum(urgency, entry / max(lam, TINY), out=urgency)
-        working = self.working
+                np.maximum(urgency, ratio, out=urgency)
         urgency[working.index] = 0
-        most = max(GROWTH, len(working) // 2)
-        expected = int(np.count_nonzero(urgency > 1))
-        room = min(expected + 16 + min(expected, len(working) // 16), most)
-        new: Integers = np.flatnonzero(urgency > 0.7)
+        room, expected = max(GROWTH, len(working) // 2), int(np.count_nonzero(urgency > 1))
+        if len(batch) > 1:  # Otherwise a column to spare costs far less than solving again.
+            room = min(room, expected + 16 + min(expected, len(working) // 16))
+        new: Integers = np.flatnonzero(urgency > (0.7 if len(batch) > 1 else 0.88))
         if len(new) > room:
             new = np.sort(new[np.argpartition(-urgency[new], room)[:room]])
         if len(new):

@@ -38,18 +38,21 @@ class DeferredFreedom:
     def lower_bounds(self) -> Floats:
         """Cheap bounds, which spare a criterion most of the factorizations.
 
-        One is by the Cauchy-Schwarz inequality. The other has each column keep only the variance
-        that all the other columns of the path leave it, and is nearly exact for a small penalty.
+        One is by the Cauchy-Schwarz inequality. The other has each column of the last point keep
+        only the variance that the others there leave it, and is nearly exact near that point.
         """
         inside, ridges, diagonal = self.inside.astype(float), self.ridges, self.gram.diagonal()
         trial = inside / (diagonal + ridges)
         cost = np.sum((trial @ self.gram**2 + trial * ridges * diagonal) * trial, axis=1)
         bounds = (trial @ diagonal) ** 2 / np.maximum(cost, 1e-300)
-        if 0 < len(diagonal) <= CHEAP_INVERSE:
-            least = ridges.min(axis=0)
-            if (inverse := _inverse_diagonal(self.gram, least)) is not None:
+        last = self.inside[-1].nonzero()[0]
+        if 0 < len(last) <= CHEAP_INVERSE:
+            least = ridges[-1, last]
+            if (inverse := _inverse_diagonal(self.gram[last][:, last], least)) is not None:
+                self.known[len(bounds) - 1] = float(len(last) - inverse @ least)
                 left = np.maximum(1 / inverse - least - 1e-9, 1e-300)
-                bounds = np.maximum(bounds, np.sum(inside * left / (left + ridges), axis=1))
+                shares = inside[:, last] * left / (left + ridges[:, last])
+                bounds = np.maximum(bounds, shares.sum(axis=1))
         return bounds * (1 - 1e-9)
 
 

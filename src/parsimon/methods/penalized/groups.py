@@ -5,16 +5,23 @@ cleared of its margins. The penalty then depends on the space that a term adds, 
 """
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from parsimon.arrays import Floats, Integers
 from parsimon.families import GAUSSIAN
 from parsimon.problem import Problem
 
 RANK_TOLERANCE = 1e-11
+
+
+class _NewColumns(NamedTuple):
+    """For each: its multiples of some old columns, those columns, and one of its own group."""
+
+    entries: Floats
+    rows: Integers
+    leaders: Integers
 
 
 def orthonormal_groups(
@@ -34,10 +41,23 @@ def orthonormal_groups(
     for group in groups[~plain]:
         own = np.flatnonzero(group_of == group)
         parts.append(_cleared(own, np.flatnonzero(np.isin(group_of, margins[group])), problem))
-    mapping = sparse.hstack([part for part, _ in parts], format="csc")
-    leaders = np.concatenate([leader for _, leader in parts])
+    leaders = np.concatenate([part.leaders for part in parts])
     by_group = np.argsort(group_of[leaders], kind="stable")
-    return mapping[:, by_group].tocsr(), group_of[leaders[by_group]], leaders[by_group]
+    return _mapping(parts, by_group, problem.p), group_of[leaders[by_group]], leaders[by_group]
+
+
+def _mapping(parts: list[_NewColumns], order: Integers, p: int) -> Any:
+    """Sparse, unless it is so small that making it so would be most of the fit."""
+    entries, rows = (np.concatenate([part[k].ravel() for part in parts]) for k in (0, 1))
+    widths = np.concatenate([np.full(len(part.rows), part.rows.shape[1]) for part in parts])
+    places = rows, np.argsort(order).repeat(widths)
+    if p > 150:
+        from scipy.sparse import csr_array
+
+        return csr_array((entries, places), shape=(p, len(order)))
+    mapping = np.zeros((p, len(order)))
+    mapping[places] = entries
+    return mapping
 
 
 def _grams(members: Integers, problem: Problem) -> Floats:
@@ -52,14 +72,14 @@ def _grams(members: Integers, problem: Problem) -> Floats:
     return np.concatenate(parts)
 
 
-def _whitened(members: Integers, problem: Problem) -> tuple[Any, Integers]:
+def _whitened(members: Integers, problem: Problem) -> _NewColumns:
     values, vectors = np.linalg.eigh(_grams(members, problem))
     group, which = np.nonzero(values > RANK_TOLERANCE)
     entries = vectors[group, :, which] / np.sqrt(values[group, which, None])
-    return _as_columns(entries, members[group], problem.p), members[group, 0]
+    return _NewColumns(entries, members[group], members[group, 0])
 
 
-def _cleared(own: Integers, lower: Integers, problem: Problem) -> tuple[Any, Integers]:
+def _cleared(own: Integers, lower: Integers, problem: Problem) -> _NewColumns:
     both, count = np.append(lower, own), len(lower)
     gram = _grams(both[None], problem)[0]
     slopes = np.linalg.lstsq(gram[:count, :count], gram[:count, count:], rcond=RANK_TOLERANCE)[0]
@@ -68,9 +88,4 @@ def _cleared(own: Integers, lower: Integers, problem: Problem) -> tuple[Any, Int
     real = values > RANK_TOLERANCE
     entries = (clearing @ vectors[:, real] / np.sqrt(values[real])).T
     rows = np.broadcast_to(both, entries.shape)
-    return _as_columns(entries, rows, problem.p), np.full(len(entries), own[0])
-
-
-def _as_columns(entries: Floats, rows: Integers, p: int) -> Any:
-    starts = np.arange(len(entries) + 1) * entries.shape[1]
-    return sparse.csc_array((entries.ravel(), rows.ravel(), starts), shape=(p, len(entries)))
+    return _NewColumns(entries, rows, np.full(len(entries), own[0]))

@@ -89,6 +89,10 @@ class LikelihoodSet(WorkingSet):
         self.solved = trail.lams[finite], trail.coefs[finite]
         return trail.coefs[known:]
 
+    def unpenalized(self) -> Floats:
+        is_null = not len(self.index) and self.outcomes[0].min() < self.outcomes[0].max()
+        return self.solved[1] if is_null else super().unpenalized()
+
     def _trail(self, lams: Floats) -> Trail:
         """Room for `lams`, after the solutions from which they can be reached."""
         before, solutions = self.solved

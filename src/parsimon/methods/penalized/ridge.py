@@ -12,10 +12,11 @@ from parsimon.methods.penalized.penalty import Penalty
 from parsimon.methods.penalized.solution import Solution
 from parsimon.problem import Problem
 from parsimon.problem.least_squares import least_squares
+from parsimon.problem.rows import block_count
 from parsimon.problem.spectrum import spectrum, stand_in
 from parsimon.run import Run
 from parsimon.selection.validation import KEPT_RESIDUALS
-from parsimon.threads import parallel_map
+from parsimon.threads import parallel_map, spans
 
 
 def has_closed_form(problem: Problem) -> bool:
@@ -135,7 +136,8 @@ class RidgeSolver:
             residuals /= np.maximum(slack, 1e-100).reshape(shape)
             return np.einsum("ijk,ijk->jk", residuals, residuals), residuals[::stride].copy()
 
-        blocks = [span for span, _ in problem.rows.blocks(p)]
+        count = block_count(problem.n, p, 1024)
+        blocks = spans(problem.n, count if count < run.jobs else count + -count % run.jobs)
         totals, samples = zip(*parallel_map(errors, blocks, run.jobs), strict=True)
         loss = (np.sum(totals, axis=0) * problem.norm[p:] ** 2).mean(axis=1)
         sample = np.concatenate(samples).transpose(1, 2, 0) * np.sqrt(problem.tss)[:, None]

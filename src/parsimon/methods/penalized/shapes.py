@@ -59,7 +59,7 @@ def grouped(
 def adapted(shape: Shape, power: float, run: Run) -> Shape:
     """Divide each L1 penalty by a power of a first estimate over the largest (Zou, 2006)."""
     penalty = shape.penalty
-    lengths = penalty.lengths(_first_estimate(shape.problem, penalty, run))
+    lengths = penalty.lengths(_first_estimate(shape.problem, penalty, replace(run, enough=np.inf)))
     penalized = penalty.usable & (penalty.l1 > 0)
     relative = (lengths / (lengths[penalized].max(initial=0.0) or 1.0)) ** power
     table = penalty.table.copy()

@@ -96,7 +96,7 @@ class WorkingSet:
             self._room = np.empty((m, problem.n), order="C" if rows.column_major else "F")
             self._room[:old] = self.columns
         elif m > len(self._room):
-            self._room = reserved(min(max(4 * m, 2000), problem.p + 1), problem.n)
+            self._room = reserved(self._spacious(m), problem.n)
             self._room[:old] = self.columns
         self.columns, centre, scale = self._room[:m], problem.centre[new], problem.scale[new]
 
@@ -109,6 +109,10 @@ class WorkingSet:
             self.summed(fill)
         return np.zeros(len(new))
 
+    def _spacious(self, m: int) -> int:
+        """Room for the columns that a whole path is likely to try."""
+        return min(max(2 * m, min(5 * self.problem.n // 2 + 200, 3000)), self.problem.p + 1)
+
     def new_engine(self) -> ActiveSet | Descent:
         exact = self.gram is not None and self.whole_penalty.block_of is None
         return ActiveSet(self.run) if exact else Descent(self.run, np.zeros(0))
@@ -117,7 +121,7 @@ class WorkingSet:
         assert self.gram is not None
         m, new = len(self), self.columns[old:]
         if m > len(self.gram):
-            room = min(max(8 * m, 3000), self._most_for_gram, self.problem.p + 1)
+            room = min(self._spacious(m), self._most_for_gram)
             self.gram, kept = reserved(room, room), self.gram[:old, :old]
             self.gram[:old, :old] = kept
         if self.problem.family is GAUSSIAN:
@@ -166,6 +170,10 @@ class WorkingSet:
         """The solution at each penalty; or, unpenalized, on each row of `allowed` columns."""
         targets = self.xy if self.gram is not None else self.problem.y[:, 0]
         return self.minimize(targets[None], lams, allowed)
+
+    def unpenalized(self) -> Floats:
+        """The fit of the columns that have no L1 penalty, as one row."""
+        return self.solve(np.zeros(1), (self.penalty.l1 == 0)[None])
 
     def minimize(
         self, targets: Floats, lams: Floats, allowed: Mask | None, guesses: Floats | None = None

@@ -20,7 +20,7 @@ from parsimon.methods.subsets.states import least_squares_state
 from parsimon.path import Path
 from parsimon.problem import Problem
 from parsimon.problem.least_squares import least_squares
-from parsimon.threads import checkpoint
+from parsimon.threads import checkpoint, parallel_map
 
 BATCH_CELLS = 100_000
 SETTLED = 1e-8
@@ -76,9 +76,13 @@ class DevianceState(State):
     def _weigh(self, linear: Moves, fit_together: Callable[[Moves], Floats]) -> Moves:
         moves = linear._replace(rss=np.where(linear.ranks > 0, np.nan, self.rss))
         if not len(self._estimate.step.aliased):
-            with np.errstate(all="ignore"):
-                for batch in _batches(moves.ranks, max(BATCH_CELLS // self.problem.n, 8)):
+
+            def settle(batch: Integers) -> None:
+                with np.errstate(all="ignore"):
                     moves.rss[batch] = fit_together(moves.take(batch))
+
+            batches = list(_batches(moves.ranks, max(BATCH_CELLS // self.problem.n, 8)))
+            parallel_map(settle, batches, self.problem.jobs)
         for number in np.flatnonzero(np.isnan(moves.rss)):
             moves.rss[number] = self._fit_alone(int(moves.units[number]))
         return moves
@@ -100,7 +104,9 @@ class DevianceState(State):
         own = _orthonormal(rests, widths, moves.ranks, np.sqrt(weights))
 
         def step(residuals: Floats, live: Integers) -> Floats:
-            return (residuals @ basis.T) @ basis + _projected(residuals, own[live])
+            move = _projected(residuals, own if len(live) == len(own) else own[live])
+            move += (residuals @ basis.T) @ basis
+            return move
 
         return self._settle(np.tile(self._estimate.eta, (len(own), 1)), step)
 
@@ -111,7 +117,7 @@ class DevianceState(State):
         which, places = np.nonzero(moves.units[:, None] == owners)
         widths = np.bincount(which, minlength=len(moves.units))
         duals = np.pad(estimate.spread[places], ((0, 0), (0, int(self.problem.intercept))))
-        lost = _orthonormal(duals, widths, widths, np.ones(1))
+        lost = _orthonormal(duals, widths, widths, np.ones(duals.shape[1]))
 
         def step(residuals: Floats, live: Integers) -> Floats:
             pull = residuals @ basis.T
@@ -133,7 +139,7 @@ class DevianceState(State):
             checkpoint()
             pulls = residuals(family, y, rows.weights, eta)
             move = step(pulls, live)
-            gains = np.einsum("ij,ij->i", move, pulls)
+            gains = np.vecdot(move, pulls)
             if (done := np.abs(gains) < enough).any():
                 found = family.deviance(y, eta[done]) @ rows.weights - gains[done]
                 deviances[live[done]] = np.where(found < 10 * enough, 0.0, found)
@@ -155,7 +161,7 @@ def _batches(ranks: Integers, columns: int) -> Iterator[Integers]:
 def _orthonormal(vectors: Floats, widths: Integers, ranks: Integers, roots: Floats) -> Floats:
     """Units by directions by coordinates: a weighted basis for each unit's rows, zero-padded."""
     if len(vectors) == len(widths):
-        return (vectors / np.linalg.norm(vectors * roots, axis=1, keepdims=True))[:, None]
+        return (vectors / np.sqrt(vectors**2 @ roots**2)[:, None])[:, None]
     bases = np.zeros((len(widths), ranks.max(), vectors.shape[1]))
     blocks = np.split(vectors, np.cumsum(widths)[:-1])
     for basis, block, rank in zip(bases, blocks, ranks, strict=True):
@@ -166,7 +172,8 @@ def _orthonormal(vectors: Floats, widths: Integers, ranks: Integers, roots: Floa
 
 def _projected(vectors: Floats, bases: Floats) -> Floats:
     """`B'B v` for each vector and the basis B that goes with it."""
-    return np.einsum("ud,udc->uc", np.einsum("udc,uc->ud", bases, vectors), bases)
+    amounts = bases @ vectors[:, :, None]
+    return (amounts * bases if bases.shape[1] == 1 else amounts.transpose(0, 2, 1) @ bases)[:, 0]
 
 
 def deviance_path(problem: Problem, fits: Sequence[Fit]) -> Path:

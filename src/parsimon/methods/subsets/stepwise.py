@@ -30,7 +30,12 @@ class StepwiseMethod(SubsetMethod):
     p_remove: float = 0.1
 
     name = "stepwise"
-    title = "Stepwise selection"
+
+    @property
+    def title(self) -> str:  # type: ignore[override]
+        word = "stepwise" if self.direction == "both" else self.direction
+        return f"{word.capitalize()} selection"
+
     rules = (*RULES, "pvalue")
 
     def default_rule(self, problem: Problem) -> str:
