@@ -70,11 +70,15 @@ def fit_sample(method: Method, sample: Sample, run: Run, splits: Splits | None =
     )
 
 
+def _by_moments(problem: Problem) -> bool:
+    """Whether the fit is one pass, on our own threads, and then work on a small matrix."""
+    return problem.family is GAUSSIAN and problem.tall and problem.p <= 1500
+
+
 def _shuns_blas_threads(method: Method, problem: Problem) -> bool:
     """Once woken, BLAS's threads spin for a tenth of a second, on the cores that ours need."""
-    by_moments = problem.family is GAUSSIAN and problem.tall and problem.p <= 1500
     small = problem.n * problem.p * min(problem.n, problem.p) < 1e9
-    return by_moments or small or not method.gains_from_blas_threads
+    return _by_moments(problem) or small or not method.gains_from_blas_threads
 
 
 def _path_and_point(
@@ -166,9 +170,7 @@ def _scored_path(
 
 def _solved(method: Method, problem: Problem, grid: Grid | None, run: Run) -> Path:
     """The criteria take a factorization of their own, which can run beside the solver."""
-    if not (
-        run.jobs > 1 and 300 < problem.p <= 1500 and problem.family is GAUSSIAN and problem.tall
-    ):
+    if not (run.jobs > 1 and problem.p > 300 and _by_moments(problem)):
         return method.solve(problem, grid, run)
     _ = problem.cross
     tasks: list[Any] = [lambda: method.solve(problem, grid, run), lambda: problem.criteria]

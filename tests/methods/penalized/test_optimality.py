@@ -204,7 +204,7 @@ def test_relaxed_lasso_blends_with_least_squares_on_wide_data():
 
 
 @pytest.mark.parametrize("family", ["gaussian", "binomial"])
-@pytest.mark.parametrize(("n", "p"), [(200, 24), (50, 600)])
+@pytest.mark.parametrize(("n", "p"), [(200, 24), (50, 600), (130, 1600), (5000, 24)])
 def test_group_lasso_optimality(n, p, family):
     X, y = simulate(n, p, correlation=0.7)
     y = y if family == "gaussian" else 1.0 * (y > np.median(y))
@@ -246,7 +246,7 @@ def outcome(family, X, seed=0):
 
 
 @pytest.mark.parametrize("mix", [1, 0.5, 0])
-@pytest.mark.parametrize(("n", "p"), [(300, 12), (60, 500)])
+@pytest.mark.parametrize(("n", "p"), [(300, 12), (60, 500), (30_000, 12)])
 @pytest.mark.parametrize(("family", "mean"), [("binomial", logistic), ("poisson", np.exp)])
 def test_likelihood_optimality(family, mean, n, p, mix):
     X, _ = simulate(n, p)
@@ -254,6 +254,17 @@ def test_likelihood_optimality(family, mean, n, p, mix):
     path = ElasticNet(family=family, l1_ratio=mix, select="aic").fit(X + 100, y).path_
     for point in zip(path.grid["lam"], path.intercept, path.coef, strict=True):
         assert violation(X + 100, y, *point, mix, mean=mean) < 1e-7
+
+
+@pytest.mark.parametrize(("n", "p"), [(300, 12), (30_000, 12)])
+@pytest.mark.parametrize("order", "CF")
+def test_likelihood_on_an_uneven_grid_and_at_one_penalty(n, p, order):
+    X = np.asarray(simulate(n, p)[0], order=order)
+    y, lams = outcome("poisson", X), [50, 3, 1, 0.9999999, 0.99, 0.02, 0.0199, 1e-5, 0]
+    path = Lasso(family="poisson", lam=lams, select="aic").fit(X, y).path_
+    for point in zip(lams, path.intercept, path.coef, strict=True):
+        assert violation(X, y, *point, mean=np.exp) < 1e-7
+    assert_allclose(Lasso(family="poisson", lam=0.02).fit(X, y).coef_, path.coef[5], atol=1e-8)
 
 
 def test_separation_is_fine_with_a_penalty_and_an_error_without():
