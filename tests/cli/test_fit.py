@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import typer
+from scipy import stats
 
 import parsimon
 from parsimon.cli.app import app
@@ -184,6 +185,25 @@ def test_the_test_error_is_that_of_the_predictions(cli):
     residuals = credit["Balance"][300:] - model.predict(credit[300:])
     assert result["error"] == pytest.approx(np.sqrt(np.mean(residuals**2)))
     assert result["r2"] == pytest.approx(model.score(credit[300:]))
+
+
+@pytest.mark.parametrize(
+    ("name", "formula", "family"),
+    [("birthwt.csv", "low ~ age + lwt", "binomial"), ("quine.csv", "Days ~ Eth + Age", "poisson")],
+)
+def test_the_test_error_of_other_families_is_the_mean_deviance(cli, name, formula, family):
+    frame = table(name)
+    train, test = frame[::2], frame[1::2]
+    train.to_csv("train.csv", index=False)
+    test.to_csv("test.csv", index=False)
+    arguments = "-m", "ols", "--family", family, "--test", "test.csv", "--json"
+    result = cli("fit", "train.csv", formula, *arguments).json["test"]
+    model, y = parsimon.GLM(formula, family=family).fit(train), test[formula.split()[0]]
+    if family == "binomial":
+        logs = stats.bernoulli.logpmf(y, model.predict_proba(test)[:, 1])
+    else:
+        logs = stats.poisson.logpmf(y, model.predict(test)) - stats.poisson.logpmf(y, y)
+    assert result["error"] == pytest.approx(-2 * logs.mean())
 
 
 def test_the_trace_is_the_librarys(cli):

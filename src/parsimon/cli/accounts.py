@@ -26,7 +26,7 @@ def error_on(model: Model, frame: pd.DataFrame, weights: str | None) -> dict[str
     if not known.any():
         raise DataError("No row of the --test table has the response and every column needed.")
     observed, shares = observed[known], shares[known] / shares[known].sum()
-    loss = float((shares @ family.deviance(observed, eta[known])).mean())
+    loss = float((family.deviance(observed.T, eta[known].T) @ shares).mean())  # Rows come last.
     result = {"rows": int(known.sum()), "rows_left_out": int((~known).sum())}
     if family is not GAUSSIAN:
         return result | {"name": family.error_name, "error": loss}
