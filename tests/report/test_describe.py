@@ -80,6 +80,16 @@ def test_each_kind_of_trouble():
     ]
 
 
+def test_scattered_gaps_that_cost_many_rows():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 3)), columns=list("abc"))
+    frame.loc[:3, "a"] = frame.loc[4:9, "b"] = np.nan
+    assert not describe(frame).trouble
+    frame.loc[10, "b"] = np.nan
+    (found,) = describe(frame).trouble
+    assert (found.kind, found.columns) == ("incomplete", ["b", "a"])
+    assert "11 of 40 rows" in found.message
+
+
 def test_a_sum_of_columns_is_found_despite_gaps():
     frame = noise(200, 4)
     frame["sum"] = frame["x0"] + frame["x1"]

@@ -76,6 +76,7 @@ def describe(frame: pd.DataFrame) -> Description:
     trouble = [
         *(_flaw_trouble(kind, names) for kind, names in flagged.items()),
         *(_duplicate_trouble(names) for names in twins.values() if len(names) > 1),
+        *_gap_trouble(columns, int(incomplete.sum()), len(frame)),
         *_collinearity_trouble(numeric),
     ]
     reading, notes = (list(frame.attrs.get(key, [])) for key in ("reading", "notes"))
@@ -180,6 +181,18 @@ def _flaw_trouble(kind: str, names: list[str]) -> Trouble:
         ),
     }[kind]
     return Trouble(kind, names, f"{what}: {_quoted(names)}. {consequence}.")
+
+
+def _gap_trouble(columns: list[dict[str, Any]], lost: int, rows: int) -> Iterator[Trouble]:
+    """Gaps that cost many rows, though no one column is mostly missing."""
+    gappy = sorted((c for c in columns if c["missing"]), key=lambda c: -c["missing"])
+    if 4 * lost > rows >= 2 * gappy[0]["missing"]:
+        names = [column["name"] for column in gappy]
+        message = (
+            f"Gaps in {lost:,} of {rows:,} rows: {_quoted(names)}. A fit drops those rows; to keep "
+            'them use --drop, or missing="impute" (--missing impute).'
+        )
+        yield Trouble("incomplete", names, message)
 
 
 def _duplicate_trouble(names: list[str]) -> Trouble:
