@@ -128,3 +128,13 @@ def test_other_families(family):
 def test_bad_options_are_refused(estimator, options, message):
     with pytest.raises(ParsimonError, match=message):
         stability(estimator, *simulate(30, 4), **options)
+
+
+def test_frequent_models_of_many_terms_can_be_told_apart():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(400, 10))
+    result = stability(Stepwise(), X, X[:, :8].sum(axis=1) + rng.normal(size=400), pairs=25)
+    lines = str(result).partition("The most frequent models:")[2].strip().split("\n\n")[0]
+    labels = [line.rsplit(maxsplit=1)[0] for line in lines.splitlines()[1:]]
+    assert len(set(labels)) == len(labels) > 1
+    assert "The stable terms alone" in labels

@@ -1,6 +1,6 @@
 """The accounts of a comparison, a stability analysis and inference after selection."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from parsimon.assess.results import Comparison, Inference, Stability, Standing
 from parsimon.errors import counted, listing
@@ -71,12 +71,24 @@ def summarize_stability(result: Stability) -> Summary:
         tables.append(Table(["", "Correlation", "Either", "Both"], rows, caption))
     notes = list(result.notes)
     if models := [model for model in result.models if model.frequency * result.halves > 1.5]:
-        rows = [[listing(m.terms, 6) or "(no terms)", f"{m.frequency:.0%}"] for m in models]
+        rows = [[_model_label(m.terms, stable), f"{m.frequency:.0%}"] for m in models]
         tables.append(Table(["", "Selected"], rows, "The most frequent models:"))
     else:
         notes.append("No two half-samples selected the same model.")
     title = heading(f"Stability of {_in_sentence(result.title)}", result.family, result.formula)
     return Summary(title, list(_stability_facts(result)), tables, notes)
+
+
+def _model_label(terms: Sequence[str], stable: Sequence[str]) -> str:
+    """By how it differs from the stable terms: long lists, cut short, would all look alike."""
+    added = listing([term for term in terms if term not in stable], 6)
+    lacking = listing([term for term in stable if term not in terms], 6)
+    if not set(terms) & set(stable):
+        return added or "(no terms)"
+    changes = [
+        f"{word} {names}" for word, names in (("with", added), ("without", lacking)) if names
+    ]
+    return f"The stable terms {'; '.join(changes) or 'alone'}"
 
 
 def _in_sentence(title: str) -> str:
@@ -91,7 +103,7 @@ def _stability_facts(result: Stability) -> Iterator[Fact]:
     stable = listing(result.stable, MOST_TERMS) or "none"
     yield "Stable", f"{stable} (selected at least {result.threshold:.0%} of the time)"
     if result.bound is None:
-        yield "Bound", "none on false selections; that needs a lasso with false_selections set"
+        yield "Bound", "none on false selections; a lasso with false_selections=1 has one"
     else:
         yield (
             "Bound",
