@@ -147,3 +147,10 @@ def test_an_empty_selection(method):
 def test_what_cannot_be_tested_is_refused(estimator, options, message):
     with pytest.raises(ParsimonError, match=message):
         infer(estimator, *simulate(40, 8), **options)
+
+
+def test_a_note_when_the_testing_rows_are_nearly_used_up():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(40, 6)), rng.normal(size=40)
+    assert "only 2 degrees of freedom" in str(infer(Stepwise(size=4), X[:14], y[:14]))
+    assert "of freedom" not in str(infer(Stepwise(size=4), X, y))

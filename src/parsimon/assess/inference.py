@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 WAYS = ("split", "conditional")
+FEW_SPARE = 5
+"""With fewer residual degrees of freedom, t limits are over 40% wider than normal ones."""
 LEAST_ROWS = 6
 
 
@@ -138,6 +140,11 @@ def _table(plain: Model, testing: Sample, level: float) -> tuple[pd.DataFrame, l
             if groups is None
             else f"The standard errors allow for dependence within each of the "
             f"{counted(len(np.unique(groups)), 'group')} that test."
+        )
+    if (spare := testing.problem.n - len(plain.columns) - testing.problem.intercept) < FEW_SPARE:
+        notes.append(
+            f"The rows that test leave only {counted(spare, 'degree')} of freedom, so a large "
+            "p-value says little. A smaller model would leave more."
         )
     if table["std_error"].iloc[1:].isna().any():
         notes.append(
