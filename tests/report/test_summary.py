@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.datasets import load_linnerud
 
 import parsimon
+from parsimon.report.text import number
 
 
 def test_each_penalty_of_a_joint_ridge_gives_that_responses_fit(tmp_path):
@@ -17,3 +18,7 @@ def test_each_penalty_of_a_joint_ridge_gives_that_responses_fit(tmp_path):
         lam = float(re.search(rf"([\d.]+) for {name}", text)[1])
         alone = parsimon.Ridge(f"{name} ~ Chins + Situps + Jumps", lam=lam).fit(frame)
         np.testing.assert_allclose(alone.coef_, coefficients, rtol=1e-3)  # Four digits are shown.
+
+
+def test_rounding_up_to_a_power_of_ten_adds_no_digit():
+    assert [number(0.99996), number(1.0001), number(9.97, 2)] == ["1.000", "1.000", "10"]

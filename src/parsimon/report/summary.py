@@ -169,8 +169,8 @@ def _coefficient_tables(model: Model) -> list[Table]:
         effect = np.abs(model.standardized_coef[:, columns]).max(axis=0)
         columns = columns[np.argsort(-effect, kind="stable")[:MOST_COEFFICIENTS]]
         caption = (
-            f"The {MOST_COEFFICIENTS} largest standardized effects of {len(model.columns):,}; "
-            "coef_table_ and --json have them all."
+            f"The {MOST_COEFFICIENTS} largest of {len(model.columns):,} by standardized effect, "
+            "shown in their own units; coef_table_ and --json have them all."
         )
     frame = frame.iloc[np.append(np.zeros(int(model.encoding.intercept), np.int64), columns + 1)]
     if len(responses) > 1:

@@ -16,7 +16,8 @@ def number(value: float, digits: int = 4) -> str:
         return "" if math.isnan(value) else str(value)
     if value == 0 or not 1e-4 <= abs(value) < 1e9:
         return f"{value + 0.0:.{digits - 1}g}"
-    return f"{value:,.{max(0, digits - 1 - math.floor(math.log10(abs(value))))}f}"
+    exponent = int(f"{value:.{digits - 1}e}".partition("e")[2])  # Once rounded: 0.99996 is 1.000.
+    return f"{value:,.{max(0, digits - 1 - exponent)}f}"
 
 
 def p_value(value: float) -> str:
