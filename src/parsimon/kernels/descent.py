@@ -23,10 +23,10 @@ from parsimon.kernels.newton_system import (
     newton_direction,
 )
 
-LOWEST, IDLE, SPENT, PRODUCTS = 0, 1, 2, 3
+LOWEST, IDLE, SPENT, PRODUCTS, STALLED = 0, 1, 2, 3, 4
 ROUGH, FINE = 3e-2, 2e-3
 MOST_IDLE_ROUNDS = 60
-"""So many rounds that do not halve the gap mean that rounding has the last word."""
+"""So many rounds that do not halve the gap mean that it will get no further."""
 
 
 class System(NamedTuple):
@@ -45,7 +45,8 @@ class Room(NamedTuple):
     """The last Newton system's tables. A block with no direction was not in it."""
     lists: Integers
     progress: Floats
-    """For the point in hand, its lowest gap and idle rounds; and the products spent so far."""
+    """For the point in hand, its lowest gap and idle rounds; the products spent so far; and whether
+    any point was left far from its gap."""
 
 
 @routine
@@ -235,6 +236,8 @@ def descend(
             progress[PRODUCTS] += used
             if progress[PRODUCTS] > most:
                 return point
+        if progress[IDLE] >= MOST_IDLE_ROUNDS and progress[LOWEST] > 10 * gaps[0]:
+            progress[STALLED] = 1
         point, progress[LOWEST], progress[IDLE] = point + 1, np.inf, 0
         if progress[PRODUCTS] > most:
             break

@@ -73,6 +73,17 @@ def test_thousands_of_active_columns():
     assert relative_gaps(X, y, model.path_.grid["lam"], model.path_.coef, 0.001).max() < 1e-6
 
 
+@pytest.mark.parametrize(("family", "mean"), [("gaussian", None), ("poisson", np.exp)])
+def test_hundreds_of_nearly_equal_columns_in_the_model(family, mean):
+    X, y = simulate(40, 1000, correlation=0.999, seed=24)
+    X, y = X.cumsum(axis=1).cumsum(axis=1), np.round(3 * (y - y.min()))
+    path = ElasticNet(family=family, l1_ratio=0.1, keep=["x0"], select="bic").fit(X, y).path_
+    factors = (np.arange(1000) > 0) / 0.999
+    assert path.sizes.max() > 500
+    for point in zip(path.grid["lam"], path.intercept, path.coef, strict=True):
+        assert violation(X, y, *point, 0.1, mean=mean, factors=factors) < 1e-8
+
+
 def test_columns_tied_with_y_enter_together():
     X = np.array([[1, 1], [1, -1], [-1, 1], [-1, -1.0]])
     coef = Lasso(lam=0.5).fit(X, X.sum(axis=1)).coef_

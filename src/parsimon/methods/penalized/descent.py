@@ -8,7 +8,7 @@ from scipy.linalg import lapack
 from parsimon.arrays import Floats, Integers, Mask
 from parsimon.kernels.active_set import LOWER
 from parsimon.kernels.columns import packed
-from parsimon.kernels.descent import LOWEST, SPENT, Room, System, descend
+from parsimon.kernels.descent import LOWEST, SPENT, STALLED, Room, System, descend
 from parsimon.kernels.newton_system import ALONG, DIRECTION, Frozen, bend_columns
 from parsimon.methods.penalized.engines import LOOSE_GAP, MANY_ACTIVE, TIGHT_GAP, lengthened
 from parsimon.methods.penalized.penalty import Penalty
@@ -23,12 +23,16 @@ class Descent:
 
     def __init__(self, run: Run, coef: Floats) -> None:
         self.run, self.lams, self.coefs = run, np.array([np.inf]), coef[None]
-        self.curvature, self.frozen, self.progress = np.zeros(0), NOTHING_FROZEN, np.zeros(4)
+        self.curvature, self.frozen, self.progress = np.zeros(0), NOTHING_FROZEN, np.zeros(5)
         self.bent = np.zeros((0, 0), np.float32)
 
     @property
     def coef(self) -> Floats:
         return self.coefs[-1]
+
+    @property
+    def stalled(self) -> bool:
+        return bool(self.progress[STALLED])
 
     def matrix_changed(self) -> None:
         self.lams, self.coefs, self.curvature = np.array([np.inf]), self.coefs[-1:], np.zeros(0)

@@ -203,6 +203,8 @@ class LikelihoodSet(WorkingSet):
         for _ in range(MOST_STEPS if lam > 0 else 25):
             self._renew(coef, 1)
             new = self.minimize(self._target(coef)[None], np.array([lam]), mask, coef[None])[0]
+            if self.back_to_exact():
+                continue
             if self._ran_away():
                 break
             step = new - coef

@@ -42,6 +42,8 @@ class WorkingSet:
         """Further square-root weights on the rows, for a Newton step."""
         self.gram: Floats | None = np.ones((self.leading, self.leading))
         self.engine = self.new_engine()
+        # A ridge part lets in more columns than there are rows, and then the rows are cheaper.
+        self._most_active = max(1.5 * problem.n, 500)
         if self.complete:
             # The engines read only the leading block, so the whole of `cross` serves, uncopied.
             self.index, self.penalty, self.gram = np.arange(problem.p), penalty, problem.cross
@@ -72,8 +74,7 @@ class WorkingSet:
         self.penalty = self.whole_penalty.take(self.index, self.leading)
         if self.gram is None:
             return
-        # A ridge part lets in more columns than there are rows, and then the rows are cheaper.
-        crowded = np.count_nonzero(self.engine.coef) > max(1.5 * problem.n, 500)
+        crowded = np.count_nonzero(self.engine.coef) > self._most_active
         if crowded or len(self) > self._most_for_gram:
             self.gram, self.engine = None, Descent(self.run, self.engine.coef)
         else:
@@ -116,6 +117,16 @@ class WorkingSet:
     def new_engine(self) -> ActiveSet | Descent:
         exact = self.gram is not None and self.whole_penalty.block_of is None
         return ActiveSet(self.run) if exact else Descent(self.run, np.zeros(0))
+
+    def back_to_exact(self) -> bool:
+        """Descent can stall on nearly equal columns. Returns whether the active set takes over."""
+        stalled = isinstance(self.engine, Descent) and self.engine.stalled
+        if not stalled or self.penalty.block_of is not None or len(self) > self._most_for_gram:
+            return False
+        self.gram, self.xy, self._most_active = np.zeros((0, 0)), np.zeros(0), np.inf
+        self._extend_gram(0)
+        self.engine = self.new_engine()
+        return True
 
     def _extend_gram(self, old: int) -> None:
         assert self.gram is not None
@@ -169,7 +180,8 @@ class WorkingSet:
     def solve(self, lams: Floats, allowed: Mask | None = None) -> Floats:
         """The solution at each penalty; or, unpenalized, on each row of `allowed` columns."""
         targets = self.xy if self.gram is not None else self.problem.y[:, 0]
-        return self.minimize(targets[None], lams, allowed)
+        coefs = self.minimize(targets[None], lams, allowed)
+        return self.solve(lams, allowed) if self.back_to_exact() else coefs
 
     def unpenalized(self) -> Floats:
         """The fit of the columns that have no L1 penalty, as one row."""
