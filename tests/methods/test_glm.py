@@ -129,3 +129,12 @@ def test_a_penalized_fit_names_the_term_that_separates(method, options):
     counts = np.random.default_rng(0).poisson(3, 200) * ~rare
     empty = method(family="poisson", **options).fit(np.column_stack([X, rare]), counts)
     assert [note for note in empty.notes_ if "25 rows is predicted perfectly by x3," in note]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_wide_lasso_is_told_of_a_leak_but_not_that_its_many_columns_separate(seed):
+    X, y = simulate(200, 500, correlation=0, seed=seed)
+    model = Lasso(family="binomial", cv=3)
+    assert not [note for note in model.fit(X, y > 2).notes_ if "Separation" in note]
+    X[:, 77] = y
+    assert [note for note in model.fit(X, y > 2).notes_ if "perfectly by x77," in note]

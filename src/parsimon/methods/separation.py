@@ -26,6 +26,8 @@ from parsimon.problem.least_squares import least_squares
 
 ON_THE_EDGE = 1e-6
 """A fitted value this close to an outcome of zero (or a binomial one) may be separated."""
+FEW_TERMS = 3
+"""A penalized fit's note is about so many terms. That many together separate is to be expected."""
 
 
 def _on_the_edge(problem: Problem, eta: Floats) -> Mask:
@@ -107,6 +109,9 @@ def penalized_separation_notes(problem: Problem, path: Path, columns: Integers) 
         if np.abs(last - first).max() < 1:
             return []
     estimate = fit_columns(problem, least_squares(problem, columns).columns)
+    if not (leaders := _separating_terms(problem, estimate)[1][-FEW_TERMS:]):
+        return []
+    estimate = fit_columns(problem, _columns_of(problem, estimate, leaders))
     if not separation(problem, estimate)[0]:
         return []
     return [
@@ -117,21 +122,30 @@ def penalized_separation_notes(problem: Problem, path: Path, columns: Integers) 
 
 def _perfect(problem: Problem, estimate: Estimate) -> str:
     """Names a smallest set of terms that separates the same rows."""
-    count, involved = separation(problem, estimate)
-    term_of = problem.layout.term_of[estimate.columns]
-    by_size = np.argsort(np.abs(estimate.values))
-    terms = list(dict.fromkeys(term_of[by_size][involved[by_size]].tolist()))
-    needed = _needed_terms(problem, estimate.columns, terms, count)
+    count, terms = _separating_terms(problem, estimate)
+    needed = _needed_terms(problem, estimate, terms, count)
     names = listing([problem.layout.terms[term] for term in sorted(needed)]) or "the intercept"
     return f"Separation: the outcome of {counted(count, 'row')} is predicted perfectly by {names}"
 
 
-def _needed_terms(problem: Problem, columns: Integers, terms: list[int], count: int) -> set[int]:
+def _separating_terms(problem: Problem, estimate: Estimate) -> tuple[int, list[int]]:
+    """How many rows are separated, and the terms that take part, the largest coefficient last."""
+    count, involved = separation(problem, estimate)
+    by_size = np.argsort(-np.abs(estimate.values[involved]))
+    terms = problem.layout.term_of[estimate.columns[involved][by_size]]
+    return count, list(dict.fromkeys(terms.tolist()))[::-1]
+
+
+def _columns_of(problem: Problem, estimate: Estimate, terms: list[int]) -> Integers:
+    return estimate.columns[np.isin(problem.layout.term_of[estimate.columns], terms)]
+
+
+def _needed_terms(problem: Problem, estimate: Estimate, terms: list[int], count: int) -> set[int]:
     """Leave out as many terms as possible, trying halves before single ones."""
-    needed, term_of, trials = set(terms), problem.layout.term_of[columns], [terms]
+    needed, trials = set(terms), [terms]
     while trials:
         trial = trials.pop()
-        rest = columns[np.isin(term_of, list(needed.difference(trial)))]
+        rest = _columns_of(problem, estimate, list(needed.difference(trial)))
         if separation(problem, fit_columns(problem, rest))[0] >= count:
             needed.difference_update(trial)
         elif len(trial) > 1:
