@@ -300,3 +300,9 @@ def test_a_misspelt_class_is_not_advised_as_the_event():
     frame = pd.DataFrame({"y": ["no", "yes", "Yes"] * 2, "x": Y})
     with pytest.raises(DataError, match="'yes' and 'Yes' mean the same"):
         parsimon.GLM("y ~ x").fit(frame)
+
+
+def test_nan_in_an_arrow_dictionary_is_missing():
+    cells = pa.array([2.0, np.nan, 1, 2, None, 1]).dictionary_encode()
+    model = parsimon.OLS("y ~ x", missing="drop").fit(pa.table({"x": cells, "y": Y}))
+    assert_allclose([model.intercept_, *model.coef_], [4.5, 10])

@@ -255,6 +255,7 @@ def _narwhals_column(series: Any, name: str) -> Column:
     elif series.implementation.is_polars():
         levels = sorted(factor.values)
     else:
-        levels = series.to_native().combine_chunks().dictionary.drop_null().to_pylist()
-    labels = Factor(factor.codes, levels).labels
-    return Factor(factor.positions_in(labels), levels, declared=True)
+        cells = series.to_native().combine_chunks().dictionary.drop_null().to_pylist()
+        levels = [cell for cell in cells if cell == cell]  # NaN is missing too, and no level.
+    codes = factor.positions_in(Factor(factor.codes, levels).labels)
+    return Factor(np.maximum(codes, MISSING), levels, declared=True)
