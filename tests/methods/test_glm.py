@@ -138,3 +138,9 @@ def test_a_wide_lasso_is_told_of_a_leak_but_not_that_its_many_columns_separate(s
     assert not [note for note in model.fit(X, y > 2).notes_ if "Separation" in note]
     X[:, 77] = y
     assert [note for note in model.fit(X, y > 2).notes_ if "perfectly by x77," in note]
+
+
+def test_separation_by_a_narrow_margin():
+    X = np.random.default_rng(0).normal(size=(10_000, 1))
+    (note,) = GLM().fit(X, X[:, 0] > 0).notes_
+    assert "10,000 rows is predicted perfectly" in note

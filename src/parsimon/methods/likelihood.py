@@ -146,7 +146,10 @@ def _working_problem(
 ) -> Problem:
     """Least squares whose solution is the Newton step. Solving for the step refines as it goes."""
     (y, weights), mean = outcomes, problem.family.mean(eta)
-    variance = np.maximum(problem.family.variance(mean), LEAST_VARIANCE)
+    if (variance := problem.family.variance(mean)).min() < LEAST_VARIANCE:
+        # The floor fades for well-fitted rows far out, or they would outweigh a narrow margin.
+        fade = np.maximum((32 / np.maximum(np.abs(eta), 32)) ** 4, np.minimum(np.abs(y - mean), 1))
+        variance = np.maximum(variance, LEAST_VARIANCE * fade)
     rows = Rows.of(design, ((y - mean) / variance)[:, None], weights * variance, None)
     return Problem(
         Layout.plain(("",) * design.shape[1]), problem.intercept, rows, jobs=problem.jobs
