@@ -51,7 +51,6 @@ class Run:
     progress: Progress | None = None
     reported: bool = True
     """Whether the user will see the model. If not, it needs no intervals and no final polish."""
-
     enough: float = math.inf
     """Once a point has more columns than this, later ones will not be read, and may repeat it."""
 

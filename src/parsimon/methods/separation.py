@@ -27,7 +27,7 @@ from parsimon.problem.least_squares import least_squares
 ON_THE_EDGE = 1e-6
 """A fitted value this close to an outcome of zero (or a binomial one) may be separated."""
 FEW_TERMS = 3
-"""A penalized fit's note is about so many terms. That many together separate is to be expected."""
+"""The most that a penalized fit's note names. Ordinary data is separated by many chosen terms."""
 
 
 def _on_the_edge(problem: Problem, eta: Floats) -> Mask:

@@ -28,6 +28,7 @@ class LikelihoodSet(WorkingSet):
         rows = problem.rows
         offset = np.zeros(problem.n) if rows.offset is None else rows.offset
         self.outcomes = np.array([rows.response[:, 0], rows.roots, offset], dtype=float)
+        """Three rows, as the kernels take them: y, the roots of the weights, and the offset."""
         y = self.outcomes[0]
         # A response that hardly varies would otherwise ask for accuracy beyond rounding.
         floor = 1e-4 * max(float(y @ rows.roots**2), 1e-4)
@@ -36,7 +37,9 @@ class LikelihoodSet(WorkingSet):
         start = problem.family.null_intercept(y, rows.weights, rows.offset)
         self.solved = np.array([np.inf]), np.full((1, self.leading), start)
         """Recent penalties and their solutions, from which the next are guessed."""
-        self.stride, self.account = 8, np.zeros(4)
+        self.stride = 8
+        """How many penalties to try together. It grows while they settle quickly."""
+        self.account = np.zeros(4)
 
     # The likelihood
 

@@ -154,12 +154,8 @@ class WorkingSet:
     def summed(self, of: Callable[[slice], Floats]) -> Floats:
         """Add up a result for each span of the rows. Spans stay in cache, and share threads."""
         n = self.problem.n
-        count = (
-            1
-            if self.problem.sparse
-            else min(n * (self.columns.shape[0] + 30) // 300_000, n // 1000)
-        )
-        if count < 4:
+        count = min(n * (self.columns.shape[0] + 30) // 300_000, n // 1000)
+        if self.problem.sparse or count < 4:
             return of(slice(None))
         cuts = spans(n, count)
         lanes = [cuts[lane] for lane in spans(count, min(self.run.jobs, count))]

@@ -103,9 +103,9 @@ class DevianceState(State):
         widths = self.starts[moves.units + 1] - self.starts[moves.units]
         own = _orthonormal(rests, widths, moves.ranks, np.sqrt(weights))
 
-        def step(residuals: Floats, live: Integers) -> Floats:
-            move = _projected(residuals, own if len(live) == len(own) else own[live])
-            move += (residuals @ basis.T) @ basis
+        def step(pulls: Floats, live: Integers) -> Floats:
+            move = _projected(pulls, own if len(live) == len(own) else own[live])
+            move += (pulls @ basis.T) @ basis
             return move
 
         return self._settle(np.tile(self._estimate.eta, (len(own), 1)), step)
@@ -119,9 +119,9 @@ class DevianceState(State):
         duals = np.pad(estimate.spread[places], ((0, 0), (0, int(self.problem.intercept))))
         lost = _orthonormal(duals, widths, widths, np.ones(duals.shape[1]))
 
-        def step(residuals: Floats, live: Integers) -> Floats:
-            pull = residuals @ basis.T
-            return (pull - _projected(pull, lost[live])) @ basis
+        def step(pulls: Floats, live: Integers) -> Floats:
+            along = pulls @ basis.T
+            return (along - _projected(along, lost[live])) @ basis
 
         place = np.zeros((len(lost), len(basis)))
         place[:, : self.rank] = np.linalg.solve(estimate.spread, estimate.values)
