@@ -118,9 +118,12 @@ def residuals(family: Family, y: Floats, weights: Floats, eta: Floats) -> Floats
 
 
 def _by_kernel(kernel: Callable[..., None], eta: Floats, *by_row: Floats) -> Floats:
-    """Every array is passed in one form, so that each kernel is compiled once."""
-    vectors = [np.require(vector, float, ["C", "W"]).ravel() for vector in by_row]
+    """`by_row` have a value for each entry of `eta`'s last axis.
+
+    Every array is passed in one form, so that each kernel is compiled once.
+    """
     shape, out = (math.prod(eta.shape[:-1]), eta.shape[-1]), np.empty(eta.shape)
+    vectors = [np.require(vector, float, ["C", "W"]).reshape(shape[1]) for vector in by_row]
     kernel(*vectors, np.require(eta, float, ["C", "W"]).reshape(shape), out.reshape(shape))
     return out
 

@@ -2,6 +2,7 @@ import pickle
 
 import numpy as np
 import pytest
+import sklearn
 from numpy.testing import assert_allclose
 from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.feature_selection import SelectFromModel
@@ -17,10 +18,12 @@ from tests.support import simulate, table
 
 def expected_failures(estimator):
     failures = {"check_estimators_nan_inf": "a row with a missing value predicts NaN, by design"}
-    if isinstance(estimator, OLS | GLM):
-        for form in ("dense", "sparse"):
-            check = f"check_sample_weight_equivalence_on_{form}_data"
+    for form in ("dense", "sparse"):
+        check = f"check_sample_weight_equivalence_on_{form}_data"
+        if isinstance(estimator, OLS | GLM):
             failures[check] = "its data has more columns than rows, which a plain fit refuses"
+        elif is_classifier(estimator) and sklearn.__version__.startswith("1.6."):
+            failures[check] = "this version of the check gives its two fits different labels"
     return failures
 
 

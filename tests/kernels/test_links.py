@@ -1,6 +1,7 @@
 """The compiled exponential and logarithm against NumPy's."""
 
 import numpy as np
+import pytest
 from numpy.testing import assert_allclose
 from scipy.special import expit, xlogy
 
@@ -27,3 +28,8 @@ def test_extremes_stay_finite_and_missing_values_stay_missing():
     eta = np.array([[-1e300, 1e300, np.nan]])
     assert_allclose(residuals(BINOMIAL, ONES[:3], ONES[:3], eta), [[1, 0, np.nan]])
     assert np.isnan(POISSON.deviance(ONES[:3], eta)).tolist() == [[False, False, True]]
+
+
+def test_a_response_of_the_wrong_shape_is_refused():
+    with pytest.raises(ValueError, match="reshape"):
+        BINOMIAL.deviance(np.zeros((300, 1)), np.zeros((300, 1)))

@@ -7,6 +7,7 @@ from sklearn.datasets import load_linnerud
 
 import parsimon
 from parsimon.report.text import number
+from tests.support import table
 
 
 def test_each_penalty_of_a_joint_ridge_gives_that_responses_fit(tmp_path):
@@ -22,3 +23,11 @@ def test_each_penalty_of_a_joint_ridge_gives_that_responses_fit(tmp_path):
 
 def test_rounding_up_to_a_power_of_ten_adds_no_digit():
     assert [number(0.99996), number(1.0001), number(9.97, 2)] == ["1.000", "1.000", "10"]
+
+
+def test_the_reference_levels_of_the_factors_in_the_model_are_named():
+    credit = table("credit.csv")
+    text = str(parsimon.OLS("Balance ~ Income:Student + Income + Region").fit(credit).summary())
+    assert "Student = No" in text
+    assert "Region = East" in text
+    assert "Reference" not in str(parsimon.OLS("Balance ~ Income").fit(credit).summary())

@@ -13,6 +13,9 @@ from parsimon.errors import listing
 from parsimon.families import GAUSSIAN, Family
 from parsimon.lazy import lazy
 
+AS_SIMPLE = 1.05
+"""Mean sizes this near to one another say nothing about which method is simpler."""
+
 
 @dataclass(frozen=True, eq=False)
 class Judgement:
@@ -50,7 +53,9 @@ class Judgement:
             loss <= min(loss[lowest] + self.evidence.loss_se[lowest], loss[0]) + self.evidence.tie
         )
         fit = [j for j, rivals in enumerate(self.beaten_by) if close[j] and not rivals]
-        return self._lowest_of([j for j in fit if self.sizes[j] == self.sizes[fit].min()])
+        return self._lowest_of(
+            [j for j in fit if self.sizes[j] <= AS_SIMPLE * self.sizes[fit].min()]
+        )
 
     def standings(self) -> list[Standing]:
         evidence, lowest = self.evidence, self.lowest

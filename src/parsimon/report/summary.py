@@ -6,7 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from parsimon.data.coders import Levels
 from parsimon.data.columns import level_label
+from parsimon.data.variables import label
 from parsimon.errors import counted, listing
 from parsimon.families import GAUSSIAN
 from parsimon.model import Model
@@ -56,6 +58,19 @@ def _data_facts(model: Model) -> Iterator[Fact]:
     if (classes := model.encoding.classes) is not None:
         other, event = map(level_label, classes)
         yield "Event", f"{model.encoding.response_names[0]} = {event} (against {other})"
+    if references := _reference_levels(model):
+        yield "Reference", listing(references)
+
+
+def _reference_levels(model: Model) -> list[str]:
+    """What the dummy columns of the model are measured against."""
+    encoding = model.encoding
+    shown = "".join(f":{encoding.layout.names[j]}" for j in model.columns)
+    return [
+        f"{label(variable)} = {coder.levels[0]}"
+        for variable, coder in encoding.design.coders.items()
+        if isinstance(coder, Levels) and f":{label(variable)}[T." in shown
+    ]
 
 
 def _choice_facts(model: Model) -> Iterator[Fact]:

@@ -37,7 +37,7 @@ def test_a_lower_rank_in_one_fold(method):
     folds = np.arange(60) % 4
     X[folds != 0, 2] = 7
     model = method(cv=folds).fit(X, y)
-    assert noted(model, "lower rank")
+    assert noted(model, "its rank is lower")
     errors = 0
     for fold in range(4):
         train, test = folds != fold, folds == fold

@@ -105,8 +105,8 @@ class ComponentMethod(SelectingMethod):
         if in_fold:
             if not len(found) or np.abs(found.gains[-1]).max() > SETTLED_GAIN:
                 path.notes.append(
-                    "A training set has a lower rank than the path has components, so its last "
-                    "model stands in for the larger ones."
+                    "A training set allows fewer components than all the rows do (its rank is "
+                    "lower), so the errors of the largest counts are those of its largest."
                 )
         elif self._asked is not None:
             path.notes.append(
