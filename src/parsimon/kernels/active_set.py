@@ -388,6 +388,8 @@ def solve_points(
                 break
             _admit(gram, free, factor, members, book, counters, stop, True)
             stuck = counters[COUNT] == count
+            if stuck and lam == 0:  # With no price to save, a dependent column has nothing to add.
+                break
             before, moved, exchanging = count, inexact, stuck and not inexact
             rough &= not stuck
             if exchanging:

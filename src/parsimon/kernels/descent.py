@@ -23,10 +23,9 @@ from parsimon.kernels.newton_system import (
     newton_direction,
 )
 
-LOWEST, IDLE, SPENT, PRODUCTS, STALLED = 0, 1, 2, 3, 4
+LOWEST, IDLE, SPENT, PRODUCTS = 0, 1, 2, 3
 ROUGH, FINE = 3e-2, 2e-3
-MOST_IDLE_ROUNDS = 60
-"""So many rounds that do not halve the gap mean that it will get no further."""
+"""How far a Newton step cuts the residual while blocks still come and go, and once they do not."""
 
 
 class System(NamedTuple):
@@ -45,8 +44,20 @@ class Room(NamedTuple):
     """The last Newton system's tables. A block with no direction was not in it."""
     lists: Integers
     progress: Floats
-    """For the point in hand, its lowest gap and idle rounds; the products spent so far; and whether
-    any point was left far from its gap."""
+    """For the point in hand, its lowest gap and the rounds that have not halved it. Then the
+    products spent on slow Newton steps, and in this call."""
+
+
+class Limits(NamedTuple):
+    tight_gap: float
+    loose_gap: float
+    many: int
+    """With more columns than this in the model, the loose gap will do."""
+    patience: int
+    """So many idle rounds are a stall."""
+    products: int
+    price: float
+    """The products that a preconditioner would cost."""
 
 
 @routine
@@ -169,6 +180,50 @@ def _begin(system: System, lams: Floats, coefs: Floats, point: int) -> None:
             coef[j] = min(max(coef[j], penalty[LOWER, j]), penalty[UPPER, j]) if along > 0 else 0.0
 
 
+@routine
+def _settle(
+    system: System, lam: float, coef: Floats, limits: Limits, frozen: Frozen, room: Room
+) -> bool:
+    """Sweeps and Newton steps in turn. Returns whether they reached the gap within the limits."""
+    progress, (columns, blocks, _, _) = room.progress, system
+    while True:
+        for _ in range(3):
+            left, changed, count = _sweep(system, lam, coef, room)
+            gap = limits.loose_gap if count > limits.many else limits.tight_gap
+            progress[PRODUCTS] += 1
+            if not left > gap:
+                return True
+            if not changed:
+                break
+        progress[IDLE] += 1
+        if left < progress[LOWEST] / 2:
+            progress[LOWEST], progress[IDLE] = left, 0
+        count, width = _linearize(system, lam, coef, room)
+        active, chosen = room.lists[0, :count], room.lists[1, :width]
+        if progress[SPENT] > limits.price or progress[IDLE] >= limits.patience:
+            return False
+        # Go no further than the gap needs, nor than a set that is still changing deserves.
+        shrink = min(max(gap / left / 4, ROUGH if changed else FINE), 0.3)
+        most = min(max(limits.products, 50), 4 * width + 20, limits.price - progress[SPENT] + 10)
+        used = newton_direction(
+            columns,
+            blocks,
+            active,
+            chosen,
+            frozen,
+            shrink,
+            int(most),
+            room.bends,
+            room.image,
+            room.work,
+        )
+        _take_step(system, lam, coef, room, active, chosen)
+        progress[SPENT] += max(used - 4, 0)
+        progress[PRODUCTS] += used
+        if progress[PRODUCTS] > limits.products:
+            return False
+
+
 @lean_kernel
 def descend(
     system: System,
@@ -177,22 +232,19 @@ def descend(
     coefs: Floats,
     point: int,
     guessed: bool,
-    gaps: tuple[float, float, int],
+    limits: Limits,
     frozen: Frozen,
     room: Room,
-    most: int,
-    price: float,
 ) -> int:
-    """Solve from `point` until about `most` products are spent; return the point in hand.
+    """Solve from `point` until a limit is met; return the point in hand.
 
     Unless `guessed`, a point starts from those before it. `targets` has a row for each point or
-    one for all. The gap to reach is the first of `gaps`, or the second with more columns in the
-    model than the third. It also returns once slow Newton steps have cost `price` products.
+    one for all.
     """
     progress, state = room.progress, room.state
     progress[PRODUCTS] = 0
-    while point < len(lams):
-        lam, coef, target = lams[point], coefs[point], targets[point % len(targets)]
+    while point < len(lams) and progress[PRODUCTS] <= limits.products:
+        coef, target = coefs[point], targets[point % len(targets)]
         if progress[LOWEST] == np.inf and not guessed:
             _begin(system, lams, coefs, point)
         for i in range(len(state)):
@@ -200,45 +252,7 @@ def descend(
         for j in range(len(coef)):
             if coef[j] != 0:
                 subtract(system.columns, j, coef[j], state)
-        while progress[IDLE] < MOST_IDLE_ROUNDS:
-            for _ in range(3):
-                left, changed, count = _sweep(system, lam, coef, room)
-                gap = gaps[1] if count > gaps[2] else gaps[0]
-                progress[PRODUCTS] += 1
-                if not (changed and left > gap):
-                    break
-            if not left > gap:
-                break
-            progress[IDLE] += 1
-            if left < progress[LOWEST] / 2:
-                progress[LOWEST], progress[IDLE] = left, 0
-            count, width = _linearize(system, lam, coef, room)
-            active, chosen = room.lists[0, :count], room.lists[1, :width]
-            if progress[SPENT] > price:
-                return point
-            # Go no further than the gap needs, nor than a set that is still changing deserves.
-            shrink = min(max(gap / left / 4, ROUGH if changed else FINE), 0.3)
-            allowed = int(min(max(most, 50), 4 * len(chosen) + 20, price - progress[SPENT] + 10))
-            used = newton_direction(
-                system.columns,
-                system.blocks,
-                active,
-                chosen,
-                room.bends,
-                frozen,
-                shrink,
-                allowed,
-                room.image,
-                room.work,
-            )
-            _take_step(system, lam, coef, room, active, chosen)
-            progress[SPENT] += max(used - 4, 0)
-            progress[PRODUCTS] += used
-            if progress[PRODUCTS] > most:
-                return point
-        if progress[IDLE] >= MOST_IDLE_ROUNDS and progress[LOWEST] > 10 * gaps[0]:
-            progress[STALLED] = 1
-        point, progress[LOWEST], progress[IDLE] = point + 1, np.inf, 0
-        if progress[PRODUCTS] > most:
+        if not _settle(system, lams[point], coef, limits, frozen, room):
             break
+        point, progress[LOWEST], progress[IDLE] = point + 1, np.inf, 0
     return point

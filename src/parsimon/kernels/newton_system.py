@@ -99,10 +99,10 @@ def newton_direction(
     starts: Integers,
     active: Integers,
     chosen: Integers,
-    bends: Floats,
     frozen: Frozen,
     shrink: float,
     most: int,
+    bends: Floats,
     image: Floats,
     work: Floats,
 ) -> int:
@@ -115,7 +115,7 @@ def newton_direction(
     for j in chosen:
         step[j], direction[j] = 0.0, 0.0
     for count in range(most):
-        left, energy, bending = 0.0, 0.0, 0.0
+        left, energy, bending, reach = 0.0, 0.0, 0.0, 0.0
         for j in chosen:
             left += residual[j] * residual[j]
         goal = shrink * shrink * left if goal < 0 else goal
@@ -131,8 +131,8 @@ def newton_direction(
         _bend(starts, active, bends[0], direction, mapped)
         for j in chosen:
             mapped[j] += product(columns, j, image)
-            bending += direction[j] * mapped[j]
-        if not bending > 1e-12 * energy > 0:
+            bending, reach = bending + direction[j] * mapped[j], reach + direction[j] ** 2
+        if not (bending > 1e-12 * reach and energy > 0):  # It has met a dependence.
             return count + 1
         for j in chosen:
             step[j] += energy / bending * direction[j]

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
+from scipy.ndimage import gaussian_filter1d
 
 from parsimon import OLS, ElasticNet, Lasso, ParsimonError, Ridge
 from tests.optimality import logistic, relative_gaps, standardized, violation
@@ -214,12 +215,35 @@ def test_relaxed_lasso_blends_with_least_squares_on_wide_data():
     assert_allclose(Lasso(lam=0.2, relax=0.25).fit(X, y).coef_, 0.25 * shrunk + 0.75 * plain)
 
 
+def test_relaxed_groups_that_share_columns_are_refitted_by_least_squares():
+    X, y = simulate(150, 260, correlation=0.99)
+    X = np.round(X)
+    model = Lasso(relax=[1, 0], term_groups=np.arange(260) // 3, select="aic").fit(X, y)
+    for penalized, refitted in model.path_.coef.reshape(-1, 2, 260)[5::5]:
+        design = (X - X.mean(axis=0))[:, penalized != 0]
+        best = design @ np.linalg.lstsq(design, y - y.mean(), rcond=1e-9)[0]
+        assert_allclose((X - X.mean(axis=0)) @ refitted, best, atol=1e-6)
+
+
 @pytest.mark.parametrize("family", ["gaussian", "binomial"])
 @pytest.mark.parametrize(("n", "p"), [(200, 24), (50, 600), (130, 1600), (5000, 24)])
 def test_group_lasso_optimality(n, p, family):
     X, y = simulate(n, p, correlation=0.7)
     y = y if family == "gaussian" else 1.0 * (y > np.median(y))
-    labels = np.random.default_rng(0).permutation(np.arange(p) // 4)
+    assert_groups_optimal(X, y, np.random.default_rng(0).permutation(np.arange(p) // 4), family)
+
+
+@pytest.mark.parametrize("family", ["gaussian", "binomial"])
+def test_group_lasso_on_nearly_equal_bands_of_a_smooth_spectrum(family):
+    random = np.random.default_rng(0)
+    X = gaussian_filter1d(random.normal(size=(80, 600)), 10, axis=1)
+    X, y = X + 1e-5 * random.normal(size=X.shape), X[:, ::120].sum(axis=1)
+    y = y if family == "gaussian" else 1.0 * (y > np.median(y))
+    assert_groups_optimal(X, y, np.arange(600) // 4, family)
+
+
+def assert_groups_optimal(X, y, labels, family):
+    n, p = X.shape
     path = Lasso(term_groups=labels, family=family, cv=2).fit(X, y).path_
     bases = [np.linalg.qr((X - X.mean(0))[:, labels == g])[0] for g in range(p // 4)]
     for lam, intercept, coef in list(zip(path.grid["lam"], path.intercept, path.coef, strict=True))[

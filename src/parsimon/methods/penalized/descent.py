@@ -8,9 +8,10 @@ from scipy.linalg import lapack
 from parsimon.arrays import Floats, Integers, Mask
 from parsimon.kernels.active_set import LOWER
 from parsimon.kernels.columns import packed
-from parsimon.kernels.descent import LOWEST, SPENT, STALLED, Room, System, descend
+from parsimon.kernels.descent import IDLE, LOWEST, SPENT, Limits, Room, System, descend
 from parsimon.kernels.newton_system import ALONG, DIRECTION, Frozen, bend_columns
 from parsimon.methods.penalized.engines import LOOSE_GAP, MANY_ACTIVE, TIGHT_GAP, lengthened
+from parsimon.methods.penalized.lengths import LengthSolver
 from parsimon.methods.penalized.penalty import Penalty
 from parsimon.run import Run
 
@@ -23,16 +24,12 @@ class Descent:
 
     def __init__(self, run: Run, coef: Floats) -> None:
         self.run, self.lams, self.coefs = run, np.array([np.inf]), coef[None]
-        self.curvature, self.frozen, self.progress = np.zeros(0), NOTHING_FROZEN, np.zeros(5)
-        self.bent = np.zeros((0, 0), np.float32)
+        self.curvature, self.frozen, self.progress = np.zeros(0), NOTHING_FROZEN, np.zeros(4)
+        self.bent, self.stalled = np.zeros((0, 0), np.float32), False
 
     @property
     def coef(self) -> Floats:
         return self.coefs[-1]
-
-    @property
-    def stalled(self) -> bool:
-        return bool(self.progress[STALLED])
 
     def matrix_changed(self) -> None:
         self.lams, self.coefs, self.curvature = np.array([np.inf]), self.coefs[-1:], np.zeros(0)
@@ -57,44 +54,44 @@ class Descent:
         if len(more) > 1:
             self.curvature = np.append(self.curvature, _curvature(matrix, is_gram, more))
         system = System(packed(matrix, is_gram), penalty.blocks, self.curvature, penalty.table)
-        room = Room(
-            np.empty(length),
-            np.empty(length),
-            np.zeros((6, m)),
-            np.zeros((2, 3, m)),
-            np.empty((2, m), np.int64),
-            self.progress,
+        room, self.progress[[LOWEST, IDLE]] = self._room(m, length), (np.inf, 0)
+        grouped, slice_ = penalty.block_of is not None, int(1e8 / (len(system.columns[0]) + 1000))
+        limits = Limits(
+            TIGHT_GAP * unit, LOOSE_GAP * unit, MANY_ACTIVE + 50, 12 if grouped else 60, slice_, 0.0
         )
-        gaps = TIGHT_GAP * unit, LOOSE_GAP * unit, MANY_ACTIVE + 50
-        # A call lasts a moment, so that Ctrl-C is heard.
-        most, self.progress[LOWEST] = int(1e8 / (len(system.columns[0]) + 1000)), np.inf
         point = known = self._append(lams, m, guesses)
         if len(targets) > 1:
             targets = np.concatenate([targets[:1].repeat(known, axis=0), targets])
         while point < len(self.lams):
-            count = int(np.count_nonzero(self.coefs[point - 1 : point + 1], axis=1).max())
-            self.run.report(f"Solving at lam={self.lams[point]:.3g}, {count:,} columns in")
-            stop, price = len(self.lams), _price(matrix, is_gram, count)
+            lam, count = self.lams[point], int(np.count_nonzero(self.coefs[point - 1]))
+            self.run.report(f"Solving at lam={lam:.3g}, {count:,} columns in")
+            if self.stalled and grouped and lam > 0 and penalty.l1.any():
+                target = targets[point % len(targets)]
+                solver = LengthSolver(matrix, is_gram, target, penalty, lam, self.run)
+                start = self.coefs[point - (guesses is None)]
+                self.coefs[point], point = solver.solve(start, limits.tight_gap), point + 1
+                continue
+            stop, limits = len(self.lams), limits._replace(price=_price(matrix, is_gram, count))
             if allowed is not None:
                 table, stop = penalty.table.copy(), point + 1
                 table[LOWER:, ~allowed[(point - known) % len(allowed)]] = 0
                 system = system._replace(penalty=table)
-            if self.progress[SPENT] > price and room.bends[0, DIRECTION].any():
+            if self.progress[SPENT] > limits.price and room.bends[0, DIRECTION].any():
                 self.frozen, self.progress[SPENT] = self._freeze(matrix, system, room.bends[0]), 0
-            point = descend(
-                system,
-                targets,
-                self.lams[:stop],
-                self.coefs,
-                point,
-                guesses is not None,
-                gaps,
-                self.frozen,
-                room,
-                most,
-                price,
-            )
+            path = targets, self.lams[:stop], self.coefs
+            point = descend(system, *path, point, guesses is not None, limits, self.frozen, room)
+            if self.progress[IDLE] >= limits.patience:
+                # Near the gap, it is only that rounding has the last word.
+                self.stalled |= grouped or self.progress[LOWEST] > 10 * limits.tight_gap
+                point += not (grouped and self.lams[point] > 0 and penalty.l1.any())
+                self.progress[[LOWEST, IDLE]] = np.inf, 0
         return self.coefs[known:].copy()
+
+    def _room(self, m: int, length: int) -> Room:
+        vectors, lists = np.empty((2, length)), np.empty((2, m), np.int64)
+        return Room(
+            vectors[0], vectors[1], np.zeros((6, m)), np.zeros((2, 3, m)), lists, self.progress
+        )
 
     def _append(self, lams: Floats, m: int, guesses: Floats | None) -> int:
         """Make room for new points after the last few that lead to them; return the first."""
