@@ -9,7 +9,6 @@ import numpy as np
 from parsimon.arrays import Floats, Integers
 from parsimon.data.columns import (
     MISSING,
-    UNSEEN,
     Column,
     Factor,
     as_factor,
@@ -137,7 +136,7 @@ def encode_response(response: dict[str, Column], classes: tuple[Any, Any] | None
     if classes is None:
         return np.stack([_numbers(column, name) for name, column in response.items()]).T
     codes = as_factor(next(iter(response.values()))).positions_in(list(map(level_label, classes)))
-    return np.select([codes == MISSING, codes == UNSEEN], [np.nan, np.inf], codes)[:, None]
+    return np.where(codes < 0, np.where(codes == MISSING, np.nan, np.inf), codes)[:, None]
 
 
 def _numbers(column: Column, name: str) -> Floats:

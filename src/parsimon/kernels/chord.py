@@ -15,7 +15,7 @@ import numpy as np
 
 from parsimon.arrays import Floats
 from parsimon.kernels.active_set import solve_points
-from parsimon.kernels.columns import Columns, product, subtract
+from parsimon.kernels.columns import Columns, all_products, subtract_all
 from parsimon.kernels.compiler import lean_kernel, routine
 from parsimon.kernels.continuation import continue_rows
 from parsimon.kernels.links import residuals
@@ -166,14 +166,11 @@ def _evaluate(
     y, roots, offset, row = outcomes[0], outcomes[1], outcomes[2], eta[0]
     for i in range(len(row)):
         row[i] = 0.0
-    for j in range(len(coef)):
-        if coef[j] != 0:
-            subtract(columns, j, -coef[j], row)
+    subtract_all(columns, coef, row)
     for i in range(len(row)):
-        row[i] = row[i] / roots[i] + offset[i]
+        row[i] = offset[i] - row[i] / roots[i]
     residuals(poisson, y, roots, eta[:1], eta[1:])
-    for j in range(len(coef)):
-        out[j] = product(columns, j, eta[1])
+    all_products(columns, eta[1], out)
 
 
 @lean_kernel

@@ -47,3 +47,41 @@ def subtract(columns: Columns, j: int, amount: float, state: Floats) -> None:
     else:
         for i in range(first, np.uint64(starts[j + 1])):
             state[rows[i]] -= amount * values[i]
+
+
+@routine
+def subtract_all(columns: Columns, amounts: Floats, state: Floats) -> None:
+    """Four dense columns at a time, since storing the state is most of the cost of one."""
+    values, rows, starts, _ = columns
+    held, a, b, c = 0, 0, 0, 0
+    for d in range(len(amounts)):
+        if amounts[d] != 0 and len(rows):
+            subtract(columns, d, amounts[d], state)
+        elif amounts[d] != 0 and held < 3:
+            held, a, b, c = held + 1, d, a, b
+        elif amounts[d] != 0:
+            one, two, three = values[starts[a] :], values[starts[b] :], values[starts[c] :]
+            held, four = 0, values[starts[d] :]
+            w, x, y, z = amounts[a], amounts[b], amounts[c], amounts[d]
+            for i in range(len(state)):
+                state[i] -= w * one[i] + x * two[i] + y * three[i] + z * four[i]
+    for _ in range(held):
+        subtract(columns, a, amounts[a], state)
+        a, b = b, c
+
+
+@routine
+def all_products(columns: Columns, state: Floats, out: Floats) -> None:
+    """The same for the products with a residual."""
+    values, rows, starts, _ = columns
+    blocked = 0 if len(rows) else len(out) - len(out) % 4
+    for j in range(0, blocked, 4):
+        one, two = values[starts[j] :], values[starts[j + 1] :]
+        three, four = values[starts[j + 2] :], values[starts[j + 3] :]
+        w, x, y, z = 0.0, 0.0, 0.0, 0.0
+        for i in range(len(state)):
+            w, x = w + one[i] * state[i], x + two[i] * state[i]
+            y, z = y + three[i] * state[i], z + four[i] * state[i]
+        out[j], out[j + 1], out[j + 2], out[j + 3] = w, x, y, z
+    for j in range(blocked, len(out)):
+        out[j] = product(columns, j, state)

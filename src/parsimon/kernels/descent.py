@@ -11,7 +11,7 @@ import numpy as np
 
 from parsimon.arrays import Floats, Integers
 from parsimon.kernels.active_set import L1, L2, LOWER, UPPER
-from parsimon.kernels.columns import Columns, product, subtract
+from parsimon.kernels.columns import Columns, product, subtract, subtract_all
 from parsimon.kernels.compiler import lean_kernel, routine
 from parsimon.kernels.continuation import continue_rows
 from parsimon.kernels.newton_system import (
@@ -249,9 +249,7 @@ def descend(
             _begin(system, lams, coefs, point)
         for i in range(len(state)):
             state[i] = target[i]
-        for j in range(len(coef)):
-            if coef[j] != 0:
-                subtract(system.columns, j, coef[j], state)
+        subtract_all(system.columns, coef, state)
         if not _settle(system, lams[point], coef, limits, frozen, room):
             break
         point, progress[LOWEST], progress[IDLE] = point + 1, np.inf, 0

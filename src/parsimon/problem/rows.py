@@ -168,7 +168,7 @@ class Rows:
         # Each thread has sums of its own, which should not outweigh the rows.
         threaded = sum(lengths) * width > THREADED_CELLS
         lanes = min(jobs, max(2, sum(lengths) // (width * count))) if threaded else 1
-        least = max(256, 80_000 // width)  # Shorter products would be mostly calls.
+        least = max(256, 768 // count, 80_000 // width)  # Shorter products would be mostly calls.
         steps = lanes * block_count(-(-max(lengths) // lanes), width * count, least)
         cuts = [spans(length, steps) for length in lengths]
 

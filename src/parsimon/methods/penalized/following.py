@@ -94,7 +94,7 @@ class Follower:
             good = int(np.argmax(np.append(entry.max(axis=1) > batch, True)))
             marks = {min(good, len(batch) - 1), len(batch) // 2, len(batch) - 1}
             seen = [point for point in seen if point[0] > batch[0]][-1:]
-            seen += [(batch[mark], entry[mark]) for mark in sorted(marks)]
+            seen += [(batch[mark], entry[mark].copy()) for mark in sorted(marks)]
             batches.append(trial[:good])
             done += good
             if good and np.count_nonzero(trial[good - 1, working.leading :]) > working.run.enough:
