@@ -4,6 +4,7 @@ import time
 
 import pytest
 
+from parsimon import threads
 from parsimon.threads import checkpoint, parallel_map
 
 
@@ -18,18 +19,34 @@ def until_stopped(stopped):
         raise
 
 
+def when_waiting(monkeypatch):
+    """An event that is set while the main thread, having started the others, waits for them."""
+    waiting, wait = threading.Event(), threads.wait
+
+    def announced(*arguments):
+        waiting.set()
+        try:
+            return wait(*arguments)
+        finally:
+            waiting.clear()
+
+    monkeypatch.setattr(threads, "wait", announced)
+    return waiting
+
+
 def test_results_come_in_the_order_of_the_items():
     assert parallel_map(lambda item: item * 2, range(50), 3) == list(range(0, 100, 2))
 
 
-def test_an_interrupt_is_heard_though_it_does_not_wake_the_waiting_thread():
+def test_an_interrupt_is_heard_though_it_does_not_wake_the_waiting_thread(monkeypatch):
     """As on Windows, or when the signal arrives just before the wait begins."""
-    stopped, together = [], threading.Barrier(2)
+    stopped, together, waiting = [], threading.Barrier(2), when_waiting(monkeypatch)
 
     def work(item):
         together.wait()
         if item:
-            time.sleep(0.05)
+            waiting.wait(30)
+            time.sleep(0.02)  # Let it fall asleep; the test holds either way.
             _thread.interrupt_main()
         until_stopped(stopped)
 

@@ -15,7 +15,7 @@ import numpy as np
 
 from parsimon.arrays import Floats
 from parsimon.kernels.active_set import solve_points
-from parsimon.kernels.columns import Columns, all_products, subtract_all
+from parsimon.kernels.columns import Columns, all_products, dot, subtract_all
 from parsimon.kernels.compiler import lean_kernel, routine
 from parsimon.kernels.continuation import continue_rows
 from parsimon.kernels.links import residuals
@@ -67,19 +67,11 @@ def aim(trail: Trail, gram: Floats, start: int, stop: int) -> None:
 
 
 @routine
-def _inner(first: Floats, second: Floats) -> float:
-    total = 0.0
-    for j in range(len(first)):
-        total += first[j] * second[j]
-    return total
-
-
-@routine
 def _clear(change: Floats, step: Floats) -> None:
     """Move a step along an earlier change, until its miss is at right angles to that."""
-    bend = _inner(change[COEF], change[MISS])
+    bend = dot(change[COEF], change[MISS])
     if bend < 0:
-        share = _inner(change[COEF], step[MISS]) / bend
+        share = dot(change[COEF], step[MISS]) / bend
         for part in range(3):
             for j in range(step.shape[1]):
                 step[part, j] -= share * change[part, j]
@@ -94,10 +86,10 @@ def _mix(history: Floats, steps: int, now: Floats) -> None:
             newest[part, j], last[part, j] = now[part, j] - last[part, j], now[part, j]
     if steps == 0:
         return
-    oldest, bend = max(steps - REMEMBERED + 1, 1), _inner(newest[COEF], newest[MISS])
+    oldest, bend = max(steps - REMEMBERED + 1, 1), dot(newest[COEF], newest[MISS])
     for step in range(oldest, steps):
         _clear(history[1 + step % REMEMBERED], newest)
-    if not _inner(newest[COEF], newest[MISS]) < 1e-4 * bend < 0:  # It shows nothing new.
+    if not dot(newest[COEF], newest[MISS]) < 1e-4 * bend < 0:  # It shows nothing new.
         for j in range(now.shape[1]):
             newest[COEF, j] = 0.0
     for step in range(oldest, steps + 1):
@@ -118,7 +110,7 @@ def _excess(trail: Trail, lam: float, coef: Floats, miss: Floats) -> float:
     for j in range(len(coef)):
         allowed = min(trail.gap / (10 * total), share * trail.l1[j] if trail.l1[j] else np.inf)
         largest = max(largest, abs(miss[j]) / max(allowed, 1e-6 * trail.gap))
-    return largest + 0 * _inner(miss, miss)
+    return largest + 0 * dot(miss, miss)
 
 
 @lean_kernel

@@ -23,6 +23,14 @@ def packed(matrix: Any, is_gram: bool) -> Columns:
 
 
 @routine
+def dot(first: Floats, second: Floats) -> float:
+    total = 0.0
+    for j in range(len(first)):
+        total += first[j] * second[j]
+    return total
+
+
+@routine
 def product(columns: Columns, j: int, state: Floats) -> float:
     values, rows, starts, is_gram = columns
     if is_gram:

@@ -7,18 +7,11 @@ t = A r has length one; row k of `gains` holds Y't. `pull` is Y'A for what is le
 import numpy as np
 
 from parsimon.arrays import Floats
+from parsimon.kernels.columns import dot
 from parsimon.kernels.compiler import kernel
 
 ROUNDING = 1e-14
 """A correlation below this is rounding error, and gives no direction."""
-
-
-@kernel
-def _dot(first: Floats, second: Floats) -> float:
-    total = 0.0
-    for j in range(len(first)):
-        total += first[j] * second[j]
-    return total
 
 
 @kernel
@@ -49,7 +42,7 @@ def _leading_blend(pull: Floats, importance: Floats) -> Floats:
     power, square = np.empty((count, count)), np.empty((count, count))
     for a in range(count):
         for b in range(count):
-            power[a, b] = _dot(pull[a], pull[b]) * importance[a] * importance[b]
+            power[a, b] = dot(pull[a], pull[b]) * importance[a] * importance[b]
     for _ in range(60):
         trace, purity = 0.0, 0.0
         for a in range(count):
@@ -58,7 +51,7 @@ def _leading_blend(pull: Floats, importance: Floats) -> Floats:
             _scale(power[a], 1 / trace)
         for a in range(count):
             for b in range(count):
-                square[a, b] = _dot(power[a], power[b])
+                square[a, b] = dot(power[a], power[b])
             purity += square[a, a]
         power, square = square, power
         if purity > 1 - 1e-9:  # The squaring just done has taken the impurity below 1e-18.
@@ -85,7 +78,7 @@ def aim(
         row, left = pull[response], False
         for _ in range(2):
             for earlier in range(k):
-                _add(row, -_dot(row, directions[earlier]), directions[earlier])
+                _add(row, -dot(row, directions[earlier]), directions[earlier])
         for j in range(len(row)):
             left |= abs(row[j]) > ROUNDING * sizes[j]
         if not left:  # The rounding error of a large response must not drown a small one.
@@ -96,10 +89,10 @@ def aim(
     direction, rotation, blend = directions[k], rotations[k], _leading_blend(pull, importance)
     for response in range(len(pull)):
         _add(direction, blend[response] * importance[response], pull[response])
-    _scale(direction, 1 / np.sqrt(_dot(direction, direction)))
+    _scale(direction, 1 / np.sqrt(dot(direction, direction)))
     _add(rotation, 1.0, direction)
     for earlier in range(k):
-        _add(rotation, -_dot(rotation, loadings[earlier]), rotations[earlier])
+        _add(rotation, -dot(rotation, loadings[earlier]), rotations[earlier])
     return True
 
 
@@ -111,16 +104,16 @@ def absorb(
     score, rotation = scores[k], rotations[k]
     for _ in range(2):
         for earlier in range(k):
-            overlap = _dot(score, scores[earlier])
+            overlap = dot(score, scores[earlier])
             _add(score, -overlap, scores[earlier])
             _add(rotation, -overlap, rotations[earlier])
-    square = _dot(score, score)
+    square = dot(score, score)
     if not _is_resolved(rotation, blur, square):
         return False
     _scale(score, 1 / np.sqrt(square))
     _scale(rotation, 1 / np.sqrt(square))
     for response in range(len(residuals)):
-        gains[k, response] = _dot(residuals[response], score)
+        gains[k, response] = dot(residuals[response], score)
         _add(residuals[response], -gains[k, response], score)
     return True
 
@@ -165,12 +158,12 @@ def advance_on_gram(
             return k
         rotation, loading = rotations[k], loadings[k]
         _apply_gram(cross, factors, rotation, loading)
-        square = _dot(rotation, loading)
+        square = dot(rotation, loading)
         if not _is_resolved(rotation, blur, square):
             return -1
         _scale(rotation, 1 / np.sqrt(square))
         _scale(loading, 1 / np.sqrt(square))
         for response in range(len(pull)):
-            gains[k, response] = _dot(pull[response], rotation)
+            gains[k, response] = dot(pull[response], rotation)
             _add(pull[response], -gains[k, response], loading)
     return stop

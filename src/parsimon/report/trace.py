@@ -13,8 +13,9 @@ from parsimon.data.variables import label
 from parsimon.errors import OptionError, counted
 from parsimon.families import GAUSSIAN
 from parsimon.lazy import lazy
-from parsimon.methods.subsets.steps import Step, first_lowest, p_values, read_steps
+from parsimon.methods.subsets.steps import Step, p_values, read_steps
 from parsimon.report import r_format
+from parsimon.selection.choice import first_lowest
 
 if TYPE_CHECKING:
     from parsimon.model import Model

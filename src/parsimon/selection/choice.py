@@ -61,7 +61,7 @@ def _by_validation(path: Path, rule: str, allowed: Mask) -> int:
     if path.details.get("scoring") == "auc":
         loss = -loss
     loss = np.where(allowed, loss, np.inf)
-    best = _first_lowest(loss, 1e-12 * abs(loss.min()) + path.details.get("loss_floor", 0.0))
+    best = first_lowest(loss, 1e-12 * abs(loss.min()) + path.details.get("loss_floor", 0.0))
     if rule != "1se":
         return best
     close = loss <= loss[best] + path.measures["cv_se"][best]
@@ -88,8 +88,9 @@ def _by_criterion(path: Path, rule: str, allowed: Mask) -> int:
             settled[point] = True
     if not np.isfinite(loss.min()):
         return int(np.argmax(allowed))
-    return _first_lowest(loss, 1e-13 * abs(loss.min()))
+    return first_lowest(loss, 1e-13 * abs(loss.min()))
 
 
-def _first_lowest(loss: Floats, rounding: float) -> int:
-    return int(np.argmax(loss <= loss.min() + rounding))
+def first_lowest(losses: Floats, rounding: float) -> int:
+    """The first of the losses that tie for lowest."""
+    return int((losses <= losses[losses.argmin()] + rounding).argmax())

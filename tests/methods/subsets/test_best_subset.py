@@ -14,7 +14,7 @@ from parsimon.errors import OptionError
 from parsimon.methods.subsets import tree
 from parsimon.methods.subsets.clock import WORK_PER_SECOND
 from tests.support import simulate, table
-from tests.test_threads import until_stopped
+from tests.test_threads import until_stopped, when_waiting
 
 
 @pytest.fixture
@@ -138,11 +138,14 @@ def test_very_wide_data_gets_good_models_with_no_search(slices):
 @pytest.mark.parametrize("jobs", [1, 3])
 def test_an_interrupt_ends_every_thread(jobs, monkeypatch):
     calls, explore, before = count(), tree.Tree._explore, set(threading.enumerate())
+    waiting = when_waiting(monkeypatch)
 
     def interrupting(*arguments):
+        on_worker = threading.current_thread() is not threading.main_thread()
         if (call := next(calls)) == 5:
+            waiting.wait(30 if on_worker else 0)
             signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
-        if call >= 5 and threading.current_thread() is not threading.main_thread():
+        if call >= 5 and on_worker:
             with suppress(KeyboardInterrupt):  # The slice lasts until the main thread has heard.
                 until_stopped([])
         return explore(*arguments)

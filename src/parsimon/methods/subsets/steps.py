@@ -65,11 +65,6 @@ def read_steps(details: dict[str, Any]) -> Iterator[Step]:
         yield Step(rss, rank, table, hidden, move)
 
 
-def first_lowest(losses: Floats, rounding: float) -> int:
-    """The first of the losses that tie for lowest."""
-    return int((losses <= losses[losses.argmin()] + rounding).argmax())
-
-
 def p_values(criteria: Criteria, rss: float, rank: int, after: Floats, change: Integers) -> Floats:
     """Partial F tests of moves that `change` the rank; likelihood-ratio tests for a deviance."""
     from scipy.special import chdtrc, fdtrc

@@ -11,10 +11,10 @@ from parsimon.methods.subsets.steps import (
     WHOLE_TABLE,
     Step,
     StepLog,
-    first_lowest,
     p_values,
 )
 from parsimon.run import Run
+from parsimon.selection.choice import first_lowest
 
 TIE = 1e-11
 """Fits whose RSS differ by less than this share are equally good."""
