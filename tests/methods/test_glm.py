@@ -94,6 +94,22 @@ def test_extreme_but_overlapping_rows_are_not_separation():
     assert not has_note(model, "Separation")
 
 
+@pytest.mark.parametrize("one_sided", [0, 3])
+def test_a_rare_level_whose_rows_are_far_out_on_both_sides(one_sided):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": random.normal(size=300), "rare": 0.0, "pure": 0.0})
+    frame["y"] = 1 * (3 * frame.x + random.logistic(size=300) > 0)
+    frame.loc[:1, ["x", "rare", "y"]] = [[6, 1, 1], [-6.5, 1, 0]]
+    frame.loc[2 : 1 + one_sided, ["pure", "y"]] = 1
+    model = GLM("y ~ .").fit(frame)
+    if one_sided:
+        assert has_note(model, "3 rows is predicted perfectly by pure,")
+    else:
+        assert not has_note(model, "Separation")
+        # The score equation of `rare` puts its two rows equally far from zero.
+        assert model.decision_function(frame[:2]).sum() == pytest.approx(0, abs=1e-3)
+
+
 @pytest.mark.parametrize("events", [0, 3])
 def test_a_level_of_very_light_rows(events):
     frame = pd.DataFrame({"group": np.repeat(list("ab"), 10), "y": np.arange(20) % 2})

@@ -58,11 +58,47 @@ def separation(problem: Problem, estimate: Estimate) -> tuple[int, Mask]:
     design = np.hstack([estimate.design, np.ones((problem.n, int(problem.intercept)))])
     # In a basis that is orthonormal on all rows, only separation makes a direction short.
     basis, triangle = np.linalg.qr(design)
-    lengths, directions = np.linalg.eigh(basis[~edge].T @ basis[~edge])
-    free = directions[:, lengths < 1e-12]
-    moved = np.abs(basis[edge] @ free).max(axis=1, initial=0) > 1e-8
-    loadings = np.abs(np.linalg.solve(triangle, free)).max(axis=1, initial=0)
-    return int(np.count_nonzero(moved)), loadings[:width] > 1e-6 * loadings.max()
+    toward = np.where(problem.rows.response[:, 0] > 0, 1.0, -1.0)
+    fitted = basis.T @ (
+        design @ np.append(estimate.values, [estimate.intercept] * problem.intercept)
+    )
+    free = _leaving_still(basis[~edge])
+    edge[edge] = _can_all_gain(basis[edge] @ free * toward[edge, None], fitted @ free)
+    loadings = np.abs(np.linalg.solve(triangle, _leaving_still(basis[~edge]))).max(
+        axis=1, initial=0
+    )
+    return int(np.count_nonzero(edge)), loadings[:width] > 1e-6 * loadings.max()
+
+
+def _leaving_still(rows: Floats) -> Floats:
+    """Orthonormal directions that move none of these rows."""
+    lengths, directions = np.linalg.eigh(rows.T @ rows)
+    return directions[:, lengths < 1e-12]
+
+
+def _can_all_gain(gains: Floats, guess: Floats) -> Mask:
+    """The most rows of `gains @ direction` that can be positive while none is negative.
+
+    Rows that are fitted well but pull against each other are not separated. Unless the `guess`
+    settles it, this takes a linear program.
+    """
+    reach = np.abs(gains).max(axis=1, initial=0)
+    moved = reach > 1e-8
+    gains = gains[moved] / reach[moved, None]
+    if (gains @ guess > 1e-8 * np.abs(guess).sum()).all():
+        return moved
+    from scipy import sparse
+    from scipy.optimize import linprog
+
+    count, width = gains.shape
+    best = linprog(
+        np.repeat([0.0, -1.0], [width, count]),
+        sparse.hstack([-gains, sparse.eye_array(count)]),
+        np.zeros(count),
+        bounds=[(None, None)] * width + [(0, 1)] * count,
+    )
+    moved[moved] = best.x[width:] > 0.5 if best.success else True
+    return moved
 
 
 def bias_reduced(problem: Problem, estimate: Estimate) -> Estimate:
