@@ -5,143 +5,28 @@ free coefficient is held to one side of zero, where the objective is quadratic. 
 minimum of that quadratic, or to where a coefficient meets an end of its interval and leaves. At
 the minimum, columns that violate the optimality conditions become free.
 
-The factor is packed by rows. `book` holds, for each free column, its sign and the ridge term that
-its row of the factor was made with. As the penalty moves, that term goes stale; the factor then
-preconditions conjugate gradients until those have cost as much as a new factor would. The book also
-keeps the forward solves of Z'y and of the L1 prices, so that a lasso step is one backward solve.
+As the penalty moves, the ridge terms in the factor go stale. The factor then preconditions
+conjugate gradients until those have cost as much as a new one would.
 """
-
-import numpy as np
 
 from parsimon.arrays import Floats, Integers, Mask
 from parsimon.kernels.compiler import lean_kernel, routine
+from parsimon.kernels.factor import (
+    COUNT,
+    RIDGE,
+    SIGN,
+    SOLVED,
+    SOLVED_PRICE,
+    SOLVED_XY,
+    STALE_SOLVES,
+    TARGET,
+    append,
+    remove,
+    solve_stale,
+)
 from parsimon.kernels.triangular import backward, forward, solve
 
-SIGN, RIDGE, TARGET, SOLVED_XY, SOLVED_PRICE, FIRST_SPARE, BOOK_ROWS = 0, 1, 2, 3, 4, 5, 9
 L1, L2, LOWER, UPPER = 0, 1, 2, 3
-COUNT, STALE_SOLVES, SOLVED = 0, 1, 2
-DEPENDENT = 1e-9
-SMALLEST_PIVOT = 1e-14
-
-
-@routine
-def _forward_four(factor: Floats, count: int, book: Floats) -> None:
-    """Four forward solves, on the spare rows, for the price of reading the factor once."""
-    one, two = book[FIRST_SPARE], book[FIRST_SPARE + 1]
-    three, four = book[FIRST_SPARE + 2], book[FIRST_SPARE + 3]
-    for i in range(count):
-        row, a, b, c, d = factor[i * (i + 1) // 2 :], 0.0, 0.0, 0.0, 0.0
-        for j in range(i):
-            a += row[j] * one[j]
-            b += row[j] * two[j]
-            c += row[j] * three[j]
-            d += row[j] * four[j]
-        inverse = 1 / row[i]
-        one[i], two[i] = (one[i] - a) * inverse, (two[i] - b) * inverse
-        three[i], four[i] = (three[i] - c) * inverse, (four[i] - d) * inverse
-
-
-@routine
-def _rotate(source: Floats, target: Floats, book: Floats, gone: int, stop: int) -> float:
-    """Apply the rotations `gone` to `stop` along a row; return what is left of its last entry."""
-    cosines, sines, carried = book[FIRST_SPARE, gone:], book[FIRST_SPARE + 1, gone:], source[gone]
-    source, target = source[gone + 1 :], target[gone:]
-    for j in range(stop - gone):
-        right = source[j]
-        target[j] = cosines[j] * carried + sines[j] * right
-        carried = cosines[j] * right - sines[j] * carried
-    return carried
-
-
-@routine
-def _remove(factor: Floats, members: Integers, book: Floats, counters: Integers, gone: int) -> None:
-    """Delete a row, and restore the triangle with Givens rotations."""
-    counters[COUNT] -= 1
-    for i in range(gone, counters[COUNT]):
-        row, below = factor[i * (i + 1) // 2 :], factor[(i + 1) * (i + 2) // 2 :]
-        for j in range(gone):
-            row[j] = below[j]
-        carried = _rotate(below, row, book, gone, i)
-        row[i] = np.sqrt(carried * carried + below[i + 1] * below[i + 1])
-        book[FIRST_SPARE, i], book[FIRST_SPARE + 1, i] = carried / row[i], below[i + 1] / row[i]
-        members[i] = members[i + 1]
-        book[SIGN, i], book[RIDGE, i] = book[SIGN, i + 1], book[RIDGE, i + 1]
-    if counters[SOLVED] > gone:
-        counters[SOLVED] -= 1
-        for line in range(SOLVED_XY, SOLVED_PRICE + 1):
-            _rotate(book[line], book[line], book, gone, counters[SOLVED])
-
-
-@routine
-def _append(
-    gram: Floats, factor: Floats, members: Integers, book: Floats, count: int, stop: int, skip: bool
-) -> int:
-    """Give rows of the factor to members `count` to `stop`; return the new count.
-
-    With `skip`, those that depend on earlier members are left out. Otherwise they get a tiny
-    pivot, so that the next step runs along the dependence until some other member leaves.
-    """
-    for first in range(count, stop, 4):
-        block, solved = min(4, stop - first), count if stop - first > 1 else 0
-        for lane in range(4):
-            source = gram[members[first + min(lane, block - 1)]]
-            for i in range(solved):
-                book[FIRST_SPARE + lane, i] = source[members[i]]
-        _forward_four(factor, solved, book)
-        for lane in range(block):
-            column, spare = members[first + lane], book[FIRST_SPARE + lane]
-            for i in range(solved, count):
-                spare[i] = gram[column, members[i]]
-            forward(factor, solved, count, spare)
-            row, explained = factor[count * (count + 1) // 2 :], 0.0
-            for i in range(count):
-                row[i] = spare[i]
-                explained += spare[i] * spare[i]
-            length = gram[column, column] + book[RIDGE, first + lane]
-            if skip and length - explained < DEPENDENT * length:
-                continue
-            row[count] = np.sqrt(max(length - explained, SMALLEST_PIVOT * length, 1e-300))
-            members[count] = column
-            book[SIGN, count], book[RIDGE, count] = (
-                book[SIGN, first + lane],
-                book[RIDGE, first + lane],
-            )
-            count += 1
-    return count
-
-
-@routine
-def _solve_stale(
-    factor: Floats, count: int, book: Floats, drift: Floats, start: Floats, tolerance: float
-) -> int:
-    """Solve with `drift` added to the factored matrix; return how many solves that took."""
-    target, residual = book[TARGET], book[FIRST_SPARE]
-    direction, mapped, guess = book[FIRST_SPARE + 1], book[FIRST_SPARE + 2], book[FIRST_SPARE + 3]
-    for i in range(count):
-        target[i] -= drift[i] * start[i]
-    solve(factor, count, target)
-    for i in range(count):
-        residual[i], direction[i], mapped[i] = drift[i] * (start[i] - target[i]), 0.0, 0.0
-    previous = 1.0
-    for solves in range(1, 500):
-        largest, energy, curvature = 0.0, 0.0, 0.0
-        for i in range(count):
-            largest, guess[i] = max(largest, abs(residual[i])), residual[i]
-        if largest < tolerance:
-            return solves
-        solve(factor, count, guess)
-        for i in range(count):
-            energy += residual[i] * guess[i]
-        # The factored matrix maps `guess` to `residual`, so no product with it is needed.
-        for i in range(count):
-            direction[i] = guess[i] + energy / previous * direction[i]
-            mapped[i] = residual[i] + energy / previous * mapped[i]
-            curvature += direction[i] * (mapped[i] + drift[i] * direction[i])
-        for i in range(count):
-            target[i] += energy / curvature * direction[i]
-            residual[i] -= energy / curvature * (mapped[i] + drift[i] * direction[i])
-        previous = energy
-    return 500
 
 
 @routine
@@ -172,7 +57,7 @@ def _find_target(
     if stale and (lam == 0 or counters[STALE_SOLVES] >= count // 8 - 4):
         for i in range(count):
             book[RIDGE, i] = lam * penalty[L2, members[i]]
-        _append(gram, factor, members, book, 0, count, False)
+        append(gram, factor, members, book, 0, count, False)
         stale, counters[STALE_SOLVES], counters[SOLVED] = False, 0, 0
     at_limits = False
     for j in range(len(coef)):
@@ -196,7 +81,7 @@ def _find_target(
                 target[i] -= gram[j, members[i]] * coef[j]
     if stale:
         tolerance = 1e-3 * lam * penalty[L1, members[0]] if rough else 0.0
-        solves = _solve_stale(factor, count, book, drift, start, max(tolerance, 3e-13))
+        solves = solve_stale(factor, count, book, drift, start, max(tolerance, 3e-13))
         counters[STALE_SOLVES] += solves - 1
     else:
         solve(factor, count, target)
@@ -229,7 +114,7 @@ def _step(
         j = members[i]
         if reach[i] <= share:
             coef[j], free[j] = ends[i], False
-            _remove(factor, members, book, counters, i)
+            remove(factor, members, book, counters, i)
         else:
             coef[j] = target[i] if share == 1 else coef[j] + share * (target[i] - coef[j])
     return share
@@ -307,7 +192,7 @@ def _admit(
 ) -> None:
     """Free the listed violators."""
     count = counters[COUNT]
-    counters[COUNT] = _append(gram, factor, members, book, count, stop, skip)
+    counters[COUNT] = append(gram, factor, members, book, count, stop, skip)
     for i in range(count, counters[COUNT]):
         free[members[i]] = True
 
@@ -338,13 +223,13 @@ def solve_points(
     steady = len(xy) == 1 and len(lams) > 1  # Otherwise forward solves are not worth keeping.
     counters[SOLVED] = 0 if steady else -1
     if counters[COUNT] < 0:
-        counters[COUNT] = _append(gram, factor, members, book, 0, -counters[COUNT], False)
+        counters[COUNT] = append(gram, factor, members, book, 0, -counters[COUNT], False)
     while point < len(lams) and work < 2e8:
         lam, right, open_ = lams[point], xy[point % len(xy)], allowed[point % len(allowed)]
         for i in range(counters[COUNT] - 1, -1, -1):
             if not open_[members[i]]:
                 free[members[i]] = False
-                _remove(factor, members, book, counters, i)
+                remove(factor, members, book, counters, i)
         for j in range(m):
             coef[j] = coef[j] if open_[j] else 0.0
         if steady and point > first and len(allowed) == 1 and 2 * counters[COUNT] > m:
@@ -377,7 +262,7 @@ def solve_points(
                 work += count * (count + m)
                 moved |= share > 0 and (share < 1 or count != before)
                 if exchanging and 0 < share < 1 and count > 0:  # Now it has a true pivot.
-                    _append(gram, factor, members, book, count - 1, count, False)
+                    append(gram, factor, members, book, count - 1, count, False)
                     counters[SOLVED] = min(counters[SOLVED], count - 1)
                 exchanging = False
             if not (moved or inexact):  # What was added left at once: its violation was rounding.

@@ -5,18 +5,11 @@ from typing import Any
 import numpy as np
 
 from parsimon.arrays import Floats, Integers
+from parsimon.kernels.columns import dot
 from parsimon.kernels.compiler import kernel
 
 NONE: Any = np.int64(0)
 """A count of zero. Passing a literal would compile the kernel that takes it a second time."""
-
-
-@kernel
-def _dot(a: Floats, b: Floats) -> float:
-    total = 0.0
-    for i in range(len(a)):
-        total += a[i] * b[i]
-    return total
 
 
 @kernel
@@ -33,8 +26,8 @@ def _extend(basis: Floats, count: int, vector: Floats, tolerance: float) -> int:
         new[i] = vector[i]
     for _ in range(2):
         for earlier in range(count):
-            _subtract(new, _dot(new, basis[earlier]), basis[earlier])
-    length = np.sqrt(_dot(new, new))
+            _subtract(new, dot(new, basis[earlier]), basis[earlier])
+    length = np.sqrt(dot(new, new))
     if length <= tolerance:
         return count
     inverse = 1 / length
@@ -50,15 +43,15 @@ def _left_over(basis: Floats, count: int, vector: Floats) -> float:
     for i in range(len(rest)):
         rest[i] = vector[i]
     for row in range(count):
-        _subtract(rest, _dot(rest, basis[row]), basis[row])
-    return _dot(rest, rest)
+        _subtract(rest, dot(rest, basis[row]), basis[row])
+    return dot(rest, rest)
 
 
 @kernel
 def project(rests: Floats, columns: Floats, direction: Floats, sign: float) -> None:
     """Take each column's part along a unit vector out of its rest, or with sign -1 put it back."""
     for j in range(len(rests)):
-        _subtract(rests[j], sign * _dot(columns[j], direction), direction)
+        _subtract(rests[j], sign * dot(columns[j], direction), direction)
 
 
 @kernel
@@ -109,7 +102,7 @@ def try_removals(
         regained, back, part = np.empty((count + 1, count)), NONE, np.empty(count)
         for spare in range(len(heads)):
             for i in range(count):
-                part[i] = _dot(own[i], heads[spare])
+                part[i] = dot(own[i], heads[spare])
             if spare < len(spares) and back < count and not first <= spares[spare] < stop:
                 back = _extend(regained, back, part, tolerance[spares[spare]])
         costs[number], ranks[number] = _left_over(regained, back, part), count - back

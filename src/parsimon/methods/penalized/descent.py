@@ -62,10 +62,11 @@ class Descent:
         point = known = self._append(lams, m, guesses)
         if len(targets) > 1:
             targets = np.concatenate([targets[:1].repeat(known, axis=0), targets])
+        has_lengths = (self.lams > 0) & (grouped and penalty.l1.any())
         while point < len(self.lams):
             lam, count = self.lams[point], int(np.count_nonzero(self.coefs[point - 1]))
             self.run.report(f"Solving at lam={lam:.3g}, {count:,} columns in")
-            if self.stalled and grouped and lam > 0 and penalty.l1.any():
+            if self.stalled and has_lengths[point]:
                 target = targets[point % len(targets)]
                 solver = LengthSolver(matrix, is_gram, target, penalty, lam, self.run)
                 start = self.coefs[point - (guesses is None)]
@@ -83,7 +84,7 @@ class Descent:
             if self.progress[IDLE] >= limits.patience:
                 # Near the gap, it is only that rounding has the last word.
                 self.stalled |= grouped or self.progress[LOWEST] > 10 * limits.tight_gap
-                point += not (grouped and self.lams[point] > 0 and penalty.l1.any())
+                point += not has_lengths[point]
                 self.progress[[LOWEST, IDLE]] = np.inf, 0
         return self.coefs[known:].copy()
 

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from parsimon.arrays import Floats, Mask, reserved
-from parsimon.kernels import active_set
-from parsimon.kernels.active_set import COUNT
+from parsimon.kernels.active_set import solve_points
+from parsimon.kernels.factor import BOOK_ROWS, COUNT
 from parsimon.methods.penalized.penalty import Penalty
 from parsimon.run import Run
 
@@ -29,7 +29,7 @@ class ActiveSet:
 
     def __init__(self, run: Run) -> None:
         self.run, self.coef, self.free = run, np.zeros(0), np.zeros(0, np.bool_)
-        self.members, self.book = np.zeros(0, np.int64), np.zeros((active_set.BOOK_ROWS, 0))
+        self.members, self.book = np.zeros(0, np.int64), np.zeros((BOOK_ROWS, 0))
         self.factor, self.counters = np.empty(0), np.zeros(3, np.int64)
 
     def matrix_changed(self) -> None:
@@ -60,7 +60,7 @@ class ActiveSet:
         state = self.state(xy.shape[1], gram, allowed)
         point, out = 0, np.empty((len(lams), xy.shape[1]))
         while True:
-            point = active_set.solve_points(gram, xy, penalty.table, lams, point, out, *state)
+            point = solve_points(gram, xy, penalty.table, lams, point, out, *state)
             if point == len(lams):
                 return out
             self.run.report(
