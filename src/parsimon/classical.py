@@ -66,7 +66,8 @@ class Classical:
 
         details, count = self.path.details, len(self.path.support)
         with np.errstate(divide="ignore", invalid="ignore"):
-            statistic = np.maximum(details["tss"] - details["rss"], 0) / count / self.sigma**2
+            statistic = np.maximum(details["tss"] - details["rss"], 0) / (count or np.nan)
+            statistic /= self.sigma**2
         return statistic, fdtrc(count, self.residual_df, statistic)
 
 

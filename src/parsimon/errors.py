@@ -12,6 +12,10 @@ class DataError(ParsimonError):
     """The data, or the file that holds it, cannot be used as it is."""
 
 
+class NoRowsError(DataError):
+    """A file has a header and nothing else, which among several files is no fault."""
+
+
 class FormulaError(ParsimonError):
     """The formula cannot be read, or does not fit the data."""
 

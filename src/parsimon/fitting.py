@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from parsimon.errors import DataError, listing
+from parsimon.errors import DataError, OptionError, listing
 from parsimon.families import GAUSSIAN
 from parsimon.intake import sample_for
 from parsimon.intervals import residual_quantiles
@@ -123,7 +123,14 @@ def refit(model: Model, sample: Sample) -> Model:
     from parsimon.methods.glm import maximum_likelihood
 
     problem, layout = sample.problem, sample.problem.layout
-    chosen = layout.columns_of(layout.find_terms(model.selected, "The model"))
+    try:
+        chosen = layout.columns_of(layout.find_terms(model.selected, "The model"))
+    except OptionError:
+        absent = [term for term in model.selected if term not in layout.terms]
+        raise DataError(
+            f"The data does not give the model's terms {listing(absent)}. Pass a table with the "
+            "columns that the model was fitted on."
+        ) from None
     if model.options.get("whole_terms") is False and "size" in model.path.grid:
         names = {model.encoding.layout.names[j] for j in model.columns}
         chosen = chosen[[layout.names[j] in names for j in chosen]]

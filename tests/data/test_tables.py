@@ -306,3 +306,10 @@ def test_nan_in_an_arrow_dictionary_is_missing():
     cells = pa.array([2.0, np.nan, 1, 2, None, 1]).dictionary_encode()
     model = parsimon.OLS("y ~ x", missing="drop").fit(pa.table({"x": cells, "y": Y}))
     assert_allclose([model.intercept_, *model.coef_], [4.5, 10])
+
+
+def test_the_index_that_pandas_gives_to_arrow_is_no_predictor():
+    frame = table("hitters.csv").dropna()[["Salary", "Hits"]]
+    model = parsimon.OLS("Salary ~ .").fit(pa.Table.from_pandas(frame))
+    assert model.feature_names_ == ["Hits"]
+    assert "row names" in model.notes_[0]

@@ -252,3 +252,21 @@ def test_screening_and_stepwise_on_noise_gain_nothing_when_nested():
     assert found.best_method == "null"
     errors = Stepwise(select="cv").fit(X, y).path_.table["cv"]
     assert errors.iloc[-1] > errors[0]
+
+
+def test_refit_names_the_term_that_the_data_lacks():
+    cars = table("mtcars.csv")[["mpg", "wt", "hp"]]
+    with pytest.raises(ParsimonError, match="data does not give the model's terms wt"):
+        Stepwise("mpg ~ .").fit(cars).refit(cars.drop(columns="wt"))
+
+
+@pytest.mark.parametrize("rows", [5, 80])
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_only_a_gap_in_a_kept_column_costs_a_prediction(rows, dtype):
+    X, _ = simulate(80, 3)
+    model = BestSubset(size=1).fit(X, X[:, 0] + 0.1 * X[:, 1])
+    new = X[:rows].astype(dtype)
+    expected = model.intercept_ + new[:, 0].astype(float) * model.coef_[0]
+    assert_allclose(model.predict(new), expected, rtol=1e-12)
+    new[1, 0] = new[2, 2] = expected[1] = np.nan
+    assert_allclose(model.predict(new), expected, rtol=1e-12)

@@ -107,3 +107,7 @@ def test_intercept_only():
     model = OLS("mpg ~ 1").fit(cars)
     assert_allclose(model.coef_table_.iloc[0, :2], [cars["mpg"].mean(), cars["mpg"].sem()])
     assert "(Intercept)" in model.summary()
+
+
+def test_the_null_model_has_no_f_statistic():
+    assert np.isnan(OLS("mpg ~ 1").fit(table("mtcars.csv")).f_statistic_)

@@ -14,7 +14,7 @@ from parsimon.cli.options import Columns, Reading, Roles
 from parsimon.cli.values import given_options, names
 from parsimon.data.files import read_table
 from parsimon.data.files.marks import tidy
-from parsimon.data.files.reader import with_factors
+from parsimon.data.files.reader import take_notes, with_factors
 from parsimon.data.formula import columns_spelt_out, expand, responses_of
 from parsimon.data.syntax import Node, spell
 from parsimon.data.variables import sources_of
@@ -86,10 +86,10 @@ def read_training(
         from parsimon.streaming.files import Files
 
         stream = Files(file, dask=remote, may_load=True, **options)
-        frame, notes = pd.DataFrame(columns=list(stream.head(None).table.names)), ()
+        frame, notes = pd.DataFrame(columns=list(stream.head(None).table.names)), []
     else:
         frame = _read(file, target, list(given_options(roles).values()), options)
-        notes, frame.attrs = tuple(frame.attrs["notes"]), {}
+        notes = take_notes(frame)
     frame, known = with_factors(frame, options), list(frame.columns)
     weights, groups, folds = (
         None if name is None else _column(name, known, f"--{role}")
@@ -107,7 +107,7 @@ def read_training(
         lambda: tell("Compiling the numerical kernels. This happens once, and takes some seconds.")
     )
     reader.pop("sheet", None)
-    return Training(frame, stream, formula, weights, groups, labels, notes, reader)
+    return Training(frame, stream, formula, weights, groups, labels, tuple(notes), reader)
 
 
 def _read(file: str, target: str, roles: list[str], options: dict[str, Any]) -> pd.DataFrame:

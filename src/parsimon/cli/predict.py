@@ -18,6 +18,7 @@ from parsimon.cli.spreadsheet import Block, write_csv, write_json
 from parsimon.cli.values import names
 from parsimon.data.columns import level_label
 from parsimon.data.files import read_batches
+from parsimon.data.files.reader import take_notes
 from parsimon.data.files.source import local_file
 from parsimon.errors import OptionError, ParsimonWarning, counted
 from parsimon.model import Model
@@ -97,7 +98,7 @@ class _Predictor:
         progress = Progress()
         for frame, carried in batches:
             skipped = [fact for fact in frame.attrs["reading"] if "blank row" in fact]
-            self.notes, frame.attrs = [*frame.attrs["notes"], *skipped], {}
+            self.notes = [*take_notes(frame), *skipped]
             results = self._results(frame)
             if clash := [name for name in carried if name in results]:
                 raise OptionError(f"The output has its own column {clash[0]!r}. Do not carry it.")

@@ -26,6 +26,7 @@ from parsimon.data.targets import (
     read_response,
     read_weights,
 )
+from parsimon.data.units import units_in
 from parsimon.data.variables import Variable, sources_of
 from parsimon.errors import DataError, OptionError, counted, listing, suggestion
 from parsimon.families import FAMILIES
@@ -152,7 +153,7 @@ def prepare(
     roles = [name for name in (weights, groups, folds) if isinstance(name, str)]
     if formula is None and missing == "raise" and isinstance(table, ArrayTable) and not roles:
         design = _array_design(len(table.names), bool(fit_intercept))
-        sample, offset, imputed = Sample(table, {}, rows), None, False
+        sample, offset, imputed, units = Sample(table, {}, rows), None, False, {}
     else:
         reserved = {*roles, *response_columns(responses, columns, table, notes)}
         predictors = Predictors(formula, table, reserved, bool(fit_intercept))
@@ -165,6 +166,7 @@ def prepare(
         if allow_sparse and design.is_mostly_zeros():
             design = replace(design, sparse=True)
         notes += predictors.notes + review(design)
+        units = units_of(design, responses, table)
         if classes is not None:
             find_classes(columns, rows)
     response = in_rows(response, rows)
@@ -177,7 +179,7 @@ def prepare(
         in_rows(offset, rows),
         None if groups is None else read_groups(groups, table, rows),
         notes,
-        Encoding(design, names, formula, inputs, table.named, classes),
+        Encoding(design, names, formula, inputs, table.named, classes, units),
         sample,
         imputed,
         folds,
@@ -262,6 +264,11 @@ def response_columns(
     if copies:
         notes.append(f"Left out {listing([repr(name) for name in copies])}: it is the response.")
     return copies
+
+
+def units_of(design: Design, responses: tuple[Variable, ...], table: Table) -> dict[str, str]:
+    variables = design.terms.variables + design.terms.offsets + responses
+    return units_in(table, design.measured(variables))
 
 
 @lru_cache(maxsize=8)

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import combinations, product
@@ -14,7 +14,7 @@ from parsimon.data.coders import Coder, Levels, learn_basis
 from parsimon.data.columns import Column, Factor, as_numbers
 from parsimon.data.formula import Terms
 from parsimon.data.tables import Table
-from parsimon.data.variables import Variable, label, recipe
+from parsimon.data.variables import Variable, label, recipe, sources_of
 from parsimon.errors import DataError
 from parsimon.layout import Layout
 
@@ -114,6 +114,10 @@ class Design:
             spanned.update((variables, *rests))
             derived[term] = tuple(full)
         return derived
+
+    def measured(self, variables: Iterable[Variable]) -> set[str]:
+        """The columns behind these variables, other than those that are factors."""
+        return {name for name in sources_of(variables) if name not in self.coders}
 
     def widths(self, term: int) -> list[int]:
         """The number of columns that each variable brings to a derived term."""

@@ -1,7 +1,8 @@
 """Encoding: all that a fit learned about turning a table into a matrix. It holds no rows."""
 
 import warnings
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from parsimon.data.matrices import build
 from parsimon.data.records import read_fields, write_fields
 from parsimon.data.tables import Matrix, Table
 from parsimon.data.targets import encode_response, read_response, total_offset
+from parsimon.data.units import require_units
 from parsimon.data.variables import Variable, evaluate, label, sources_of
 from parsimon.errors import DataError, ParsimonWarning, counted, listing
 from parsimon.layout import Layout
@@ -34,6 +36,7 @@ class Encoding:
     input_names: tuple[str, ...]
     named: bool
     classes: tuple[Any, Any] | None = None
+    units: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def layout(self) -> Layout:
@@ -75,11 +78,14 @@ class Encoding:
             return None
         table = self._table(data)
         table.require(sources_of(offsets))
+        self._require_units(table, offsets)
         return total_offset(offsets, table, None)
 
     def transform_response(self, data: Any, y: Any = None) -> Floats:
         """The response as the model saw it, a column for each; NaN where it is missing."""
-        response = read_response(self._responses, self._table(data), y)
+        table = self._table(data)
+        response = read_response(self._responses, table, y)
+        self._require_units(table, self._responses if y is None else ())
         if len(response) != len(self.response_names):
             raise DataError(
                 f"y has {counted(len(response), 'column')}, but the model was fitted to "
@@ -127,6 +133,10 @@ class Encoding:
             table.rename(self.input_names)
         return table
 
+    def _require_units(self, table: Table, variables: Iterable[Variable]) -> None:
+        if self.units or table.units or not table.numeric.all():
+            require_units(table, self.design.measured(variables), self.units)
+
     def _encode(self, table: Table, columns: Integers | None) -> Matrix:
         design, terms = self.design, self.design.terms
         variables = terms.variables
@@ -135,6 +145,7 @@ class Encoding:
             variables = tuple(dict.fromkeys(v for term in needed for v in terms.members(term)))
         if table.named:
             table.require(terms.sources if self.formula is None else sources_of(variables))
+        self._require_units(table, variables)
         values: dict[Variable, Column] = {}
         for variable in () if design.is_plain else variables:
             if not isinstance(variable, str):

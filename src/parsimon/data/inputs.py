@@ -45,6 +45,8 @@ class _PandasTable(Table):
         self.frame, self.n_rows = frame, len(frame)
         self.names = tuple(map(str, frame.columns.tolist()))
         self.dtypes = frame.dtypes.tolist()
+        if isinstance(units := frame.attrs.get("units"), dict):  # Others may use this name too.
+            self.units = {name: unit for name, unit in units.items() if isinstance(unit, str)}
 
     @cached_property
     def numeric(self) -> Mask:

@@ -12,7 +12,7 @@ from parsimon.data.design import Design, Sample
 from parsimon.data.files.levels import alike_spellings
 from parsimon.data.formula import Terms, expand
 from parsimon.data.gaps import complete_rows, describe, dropped_note, find_gaps, refuse_gaps
-from parsimon.data.kinds import ROW_NAME_HEADERS, interpret, is_identifier
+from parsimon.data.kinds import holds_row_names, interpret, is_identifier
 from parsimon.data.tables import Table, require_dense
 from parsimon.data.targets import total_offset
 from parsimon.data.variables import Variable, evaluate, label, recipe
@@ -41,8 +41,9 @@ class Predictors:
                 require_dense(table.n_rows, len(self.terms.interactions))
         self.terms = replace(self.terms, intercept=self.terms.intercept and fit_intercept)
         self.sample = Sample(table, {})
-        if table.names[0] in ROW_NAME_HEADERS and table.names[0] in self.terms.variables:
-            self.leave_out([table.names[0]], "it holds row names")
+        for name in (table.names[0], table.names[-1]):
+            if holds_row_names(name, table.names) and name in self.terms.variables:
+                self.leave_out([name], "it holds row names")
 
     def read(self, rows: Integers | None, missing: str) -> None:
         """Evaluate the variables, and keep those of `rows` that the policy on gaps allows."""

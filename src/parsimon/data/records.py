@@ -71,6 +71,7 @@ def _read_fields(record: Any) -> dict[str, Any]:
         "input_names": inputs,
         "named": _typed(record["named"], bool),
         "classes": classes,
+        "units": {name: _typed(unit, str) for name, unit in _typed(record["units"], dict).items()},
     }
 
 

@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import filterfalse
 from typing import Any
@@ -27,6 +27,8 @@ class Table:
     n_rows: int
     named = True
     is_sparse = False
+    units: Mapping[str, str] = {}
+    """What a file had beside each column's numbers, such as `kg`."""
 
     @cached_property
     def positions(self) -> dict[str, int]:

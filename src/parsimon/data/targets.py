@@ -99,7 +99,8 @@ def find_classes(response: dict[str, Column], rows: Integers | None) -> tuple[An
     if len(response) > 1:
         raise DataError(
             f"family='binomial' takes one response, not {listing(list(response))}. For counts of "
-            "successes and failures, use a 0/1 response with the counts as weights."
+            "successes and failures, repeat each row for each trial, with a 0/1 response. For GLM, "
+            "the counts may instead be weights on rows of 0 and 1."
         )
     ((name, column),) = response.items()
     factor = as_factor(column)

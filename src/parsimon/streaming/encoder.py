@@ -23,6 +23,7 @@ from parsimon.data.matrices import build
 from parsimon.data.predictors import Predictors
 from parsimon.data.tables import Table
 from parsimon.data.targets import encode_response, group_factor, read_response, weight_values
+from parsimon.data.units import require_units
 from parsimon.data.variables import Variable, label
 from parsimon.errors import DataError, listing
 from parsimon.problem import Rows, rows_of
@@ -106,6 +107,7 @@ def _require_match(plan: Plan, table: Table) -> None:
                 f"Column {name!r} holds numbers {has}, but not {lacks}. "
                 "Give it one type throughout, or leave it out."
             )
+    require_units(table, plan.measured, plan.encoding.units, "the first rows")
 
 
 def _answered(

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Generator, Iterator, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,8 +11,10 @@ from parsimon.arrays import fits_in_memory
 from parsimon.data.files import read_batches, read_table
 from parsimon.data.files.levels import merged_spellings
 from parsimon.data.files.options import Options
-from parsimon.data.files.reader import with_factors
-from parsimon.errors import DataError
+from parsimon.data.files.reader import take_notes, with_factors
+from parsimon.data.inputs import as_table
+from parsimon.data.units import require_units, units_in
+from parsimon.errors import DataError, NoRowsError
 from parsimon.streaming.batches import Batch, batch_rows
 from parsimon.streaming.paths import Paths, find_files, is_large
 from parsimon.streaming.sources import Columns, Source, Work, source_of
@@ -84,13 +86,23 @@ def read_if_possible(data: Any) -> Any:
         return None
     import pandas as pd
 
-    frames = [read_table(path, **files.options) for path in files.paths]
-    notes = list(dict.fromkeys(note for frame in frames for note in frame.attrs["notes"]))
-    for path, frame in zip(files.paths, frames, strict=True):
-        if set(frame) != set(frames[0]):
-            raise DataError(f"{path}: its columns differ from those of {files.paths[0]}.")
-    whole = with_factors(pd.concat(frames, ignore_index=True), files.options)
-    whole.attrs = {"notes": notes}
+    frames = {}
+    for path in files.paths:
+        with suppress(NoRowsError):
+            frames[path] = read_table(path, **files.options)
+    if not frames:
+        return None
+    first_path, first = next(iter(frames.items()))
+    names = set(first)
+    units = units_in(as_table(first), names)
+    for path, frame in frames.items():
+        with (batch := Batch(frame, place=path)).locating():
+            if set(frame) != names:
+                raise DataError(f"its columns differ from those of {first_path}.")
+            require_units(batch.table, names, units, first_path)
+    notes = list(dict.fromkeys(note for frame in frames.values() for note in take_notes(frame)))
+    whole = with_factors(pd.concat(frames.values(), ignore_index=True), files.options)
+    whole.attrs = {"notes": notes, "units": first.attrs.get("units", {})}
     return whole
 
 
@@ -98,10 +110,11 @@ def _read(path: str, options: dict[str, Any]) -> Iterator[Batch]:
     if (yield from _numeric_parquet(path, Options(**options))):
         return
     start = 0
-    for frame in read_batches(path, **options):
-        notes, frame.attrs = frame.attrs["notes"], {}
-        yield Batch(with_factors(frame, options), place=path, start=start, notes=notes)
-        start += len(frame)
+    with suppress(NoRowsError):
+        for frame in read_batches(path, **options):
+            notes = take_notes(frame)
+            yield Batch(with_factors(frame, options), place=path, start=start, notes=notes)
+            start += len(frame)
 
 
 def _numeric_parquet(path: str, options: Options) -> Generator[Batch, None, bool]:

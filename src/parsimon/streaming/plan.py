@@ -7,7 +7,7 @@ import numpy as np
 
 from parsimon.data.coders import MAX_LEVELS, Coder, Levels, Powers
 from parsimon.data.columns import Factor, is_missing
-from parsimon.data.dataset import input_names, response_columns
+from parsimon.data.dataset import input_names, response_columns, units_of
 from parsimon.data.design import Design
 from parsimon.data.encoding import Encoding
 from parsimon.data.formula import columns_spelt_out, responses_of
@@ -76,6 +76,11 @@ class Plan:
     def factors(self) -> dict[Variable, Levels]:
         return {v: coder for v, coder in self.design.coders.items() if isinstance(coder, Levels)}
 
+    @cached_property
+    def measured(self) -> set[str]:
+        """The columns whose units the first batch has shown."""
+        return self.design.measured(self.numeric) - set(self.roles.names)
+
     @property
     def width(self) -> int:
         return int(self.design.starts[-1]) + len(self.encoding.response_names)
@@ -110,9 +115,10 @@ class Planner:
         design = FullDesign(terms, coders)
         needed = sources_of([*terms.variables, *terms.offsets, *roles.responses, *roles.names])
         needed = [name for name in needed if name in table.positions]
+        units = units_of(design, roles.responses, table)
         return Plan(
             roles,
-            Encoding(design, self.responses, roles.formula, inputs, table.named),
+            Encoding(design, self.responses, roles.formula, inputs, table.named, units=units),
             self.asked if len(needed) == len(table.names) or not table.named else needed,
             {n: bool(table.numeric[table.positions[n]]) for n in needed if not self._is_blank(n)},
             frozenset(table.names),

@@ -73,3 +73,19 @@ def test_small_counts_and_signed_scores_are_not_taken_for_totals(width):
         for values in random.poisson(0.3, (rows, width)), random.integers(-3, 4, (rows, width)):
             text = pd.DataFrame(values).add_prefix("v").to_csv(index=False)
             assert len(read_table(io.StringIO(text))) == rows
+
+
+@pytest.mark.parametrize(
+    "labels", [["Mean"], ["Average", "SD"], ["Min", "Max", "Mean"], ["", "Median"]]
+)
+def test_rows_of_statistics_are_skipped(labels):
+    clean = "name,a,b\n" + "".join(f"person {i},{i},{i % 3}\n" for i in range(12))
+    footer = "".join(f"{label},5.5,1\n" if label else "\n" for label in labels)
+    assert_total_skipped(clean, clean + footer)
+
+
+@pytest.mark.parametrize("footer", ["", "\n", "Total,71,13\n"])
+@pytest.mark.parametrize("name", ["Max", "SD"])
+def test_a_last_name_that_could_be_a_statistic_is_data(name, footer):
+    clean = "name,a,b\n" + "".join(f"person {i},{i},{i % 3}\n" for i in range(12))
+    assert read(f"{clean}{name},5,1\n{footer}")["name"].iloc[-1] == name

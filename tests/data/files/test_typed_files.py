@@ -1,7 +1,7 @@
 """Workbooks and Parquet files."""
 
 import io
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from decimal import Decimal
 from pathlib import Path
 
@@ -142,3 +142,9 @@ def test_other_kinds_of_workbook(name):
         "ok": [True, False, True],
         "region": ["Süd", "None", "Süd"],
     }
+
+
+def test_a_workbooks_durations_are_not_levels():
+    durations = [timedelta(hours=hours) for hours in (2, 30, 7.5)]
+    frame = read_table(workbook(times=[["took", "y"], *([each, 1] for each in durations)]))
+    assert frame["took"].tolist() == durations

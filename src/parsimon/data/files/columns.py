@@ -144,7 +144,7 @@ class TextColumn:
             values = cast_or_read(cells, cast, read, pa.float64(), self.absent)
             return without(values, _missing_codes(self.options))
 
-        rule = Rule(convert, notes + self._codes_notes(), is_numeric=True)
+        rule = Rule(convert, notes + self._codes_notes(), is_numeric=True, unit=unit)
         if unit:
             example = ": 12% is 12" * (unit == "%")
             rule.notes.append(f"read as numbers without the {unit!r}{example}.")

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from parsimon.data.files.marks import tidy
 from parsimon.data.files.options import Options, spelled
-from parsimon.errors import DataError, listing, suggestion
+from parsimon.errors import DataError, NoRowsError, listing, suggestion
 
 BATCH_BYTES = 1 << 23
 
@@ -83,4 +83,4 @@ class Grid(ABC):
 
 
 def no_rows() -> DataError:
-    return DataError("it has a header but no rows of data. Export the table again.")
+    return NoRowsError("it has a header but no rows of data. Export the table again.")

@@ -9,16 +9,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 _CURRENCY = (
-    r"(?:US|AU|CA|NZ|HK|[ACR])?\$|[€£¥₹₩₽₺₪฿₫₴₦₱]|kr\.?|zł|Kč"
+    r"(?:US|AU|CA|NZ|HK|[ACR])?\$|[€£¥₹₩₽₺₪฿₫₴₦₱]|kr\.?|Rs\.?|zł|Kč"
     r"|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|BRL|MXN|ZAR"
 )
+_AREA_OR_VOLUME = r"(?:[kcm]?m|ft)[23]|(?:sq|cu)\.? (?:ft|m|km)\.?|fl\.? oz"
 _KNOWN_UNIT = re.compile(
     rf"{_CURRENCY}|[%‰]|°[CF]?|[kmµ]?g|[kcmµn]?m[²³]?|m[lL]|lbs?|oz|ft|mph|km/h|ms|min|kWh?|[KMGT]B"
+    rf"|{_AREA_OR_VOLUME}|(?:{_CURRENCY})(?:[kKMB]|/\w+)"
 )
 _NUMBER = re.compile(
     rf"(?P<sign>[-+])? ?(?:(?P<prefix>{_CURRENCY}) ?(?P<inner_sign>[-+])? ?)?"
     r"(?P<digits>[.,]?\d(?:[\d.,' ]*[\d.,])?)(?P<exponent>[eE][-+]?\d+)?(?P<last_sign>-)?"
-    r"(?P<gap> )?(?P<suffix>[^\d\s.,+\-()'][^\d\s()]{0,11})?"
+    rf"(?P<gap> )?(?P<suffix>{_AREA_OR_VOLUME}|[^\d\s.,+\-()'][^\d\s()]{{0,11}})?"
 )
 _BRACKETED = re.compile(rf"((?:{_CURRENCY})?) ?\(([^()+-]+)\) ?((?:%|{_CURRENCY})?)")
 _DIGITS = {
@@ -60,14 +62,14 @@ def parse_number(text: str) -> Number | None:
         return Number(dict.fromkeys(".,", float(text))) if _INFINITY.fullmatch(text) else None
     sign, prefix, inner_sign, digits, exponent, last_sign, gap, suffix = match.groups("")
     sign += inner_sign + last_sign
-    if len(sign) > 1 or (prefix and suffix):
+    if len(sign) > 1 or (prefix and suffix and not is_known_unit(prefix + suffix)):
         return None
     values = {
         mark: float(sign + digits.translate(_TO_FLOAT[mark]) + exponent)
         for mark, pattern in _DIGITS.items()
         if pattern.fullmatch(digits)
     }
-    return Number(values, prefix or suffix, bool(gap)) if values else None
+    return Number(values, prefix + suffix, bool(gap)) if values else None
 
 
 def is_known_unit(unit: str) -> bool:

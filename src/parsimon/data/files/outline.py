@@ -12,7 +12,14 @@ from parsimon.errors import DataError, counted
 Row = Sequence[str]
 EDGE_ROWS = 100  # How far from either end of a file the table is looked for.
 _PROBED_COLUMNS = 40
-_TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt|totale|totaal|合计|合計):?", re.IGNORECASE)
+_TOTAL = re.compile(
+    r"((grand )?totals?|sum|summe|gesamt|totale|totaal|合计|合計"
+    r"|mean|average|avg\.?|mittelwert|moyenne|st(d|andard)\.? ?dev(\.|iation)?):?",
+    re.IGNORECASE,
+)
+_STATISTIC = re.compile(
+    r"(median|m(in|ax)(\.|imum)?|s\.?d\.?|std|sem?|var(iance)?|count|n):?", re.IGNORECASE
+)
 _REMARK = re.compile(r"```|#\s|\*+ ?\w|©|\(\d+ rows?\b|[^\W\d][^:]*: ")
 _UNIT = re.compile(r"\(.*\)|\[.*\]|-|units?|s|h|years?|days?|count", re.IGNORECASE)
 
@@ -107,13 +114,20 @@ def _is_units_row(rows: Sequence[Row], position: int) -> bool:
 
 
 def footer_length(rows: Sequence[Row], width: int) -> int:
-    """How many of the last rows are blank, remarks or totals."""
-    end = len(rows)
-    while end and width > 1:
-        row, above = rows[end - 1], rows[: end - 1]
-        if filled(row) and not _is_remark(row, above, width) and not _is_total(row, above):
+    """How many of the last rows are blank, remarks, totals or other statistics.
+
+    Max may be a person, and SD a state. Such a row counts only beside another, or below a gap or a
+    total.
+    """
+    end, doubtful = len(rows), False
+    for at in reversed(range(len(rows) * (width > 1))):
+        row, above = rows[at], rows[:at]
+        if _is_labelled(row, above, _STATISTIC):
+            end, doubtful = at if doubtful else end, True
+        elif not filled(row) or _is_remark(row, above, width) or _is_labelled(row, above, _TOTAL):
+            end, doubtful = at, False
+        else:
             break
-        end -= 1
     return len(rows) - end
 
 
@@ -158,10 +172,10 @@ def _is_remark(row: Row, above: Sequence[Row], width: int) -> bool:
     return bool(_REMARK.match(text)) or (follows_gap and " " in text)
 
 
-def _is_total(row: Row, above: Sequence[Row]) -> bool:
+def _is_labelled(row: Row, above: Sequence[Row], pattern: re.Pattern[str]) -> bool:
     words = [(at, cell) for at, cell in enumerate(row) if filled([cell]) and not is_number(cell)]
     if len(words) != 1 and not (words and filled(row[: words[0][0]]) == 0):
         return False
     column, label = words[0]
     is_level = any(label in earlier[column : column + 1] for earlier in above)
-    return _TOTAL.fullmatch(tidy(label)) is not None and not is_level
+    return pattern.fullmatch(tidy(label)) is not None and not is_level

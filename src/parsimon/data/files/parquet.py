@@ -10,6 +10,7 @@ from pyarrow import parquet, types
 
 from parsimon.data.files.grid import BATCH_BYTES, Grid
 from parsimon.data.files.options import Options, spelled
+from parsimon.data.kinds import PANDAS_INDEX
 from parsimon.errors import DataError
 
 
@@ -25,10 +26,10 @@ class Parquet(Grid):
             raise _damaged(error) from None
         self.reading.append("A Parquet file.")
         stored = self.file.schema_arrow.names
-        self.stored = sorted(stored, key=lambda name: name != "__index_level_0__")
+        self.stored = sorted(stored, key=lambda name: name != PANDAS_INDEX)
         if not self.stored:
             raise DataError("it is empty. Export the table again.")
-        self.name_columns(["" if name == "__index_level_0__" else name for name in self.stored])
+        self.name_columns(["" if name == PANDAS_INDEX else name for name in self.stored])
         self.textual = self.textual_columns()
 
     def tables(self, *, whole: bool) -> Iterator[pa.Table]:

@@ -70,7 +70,8 @@ class Plan:
             frame.index = pd.RangeIndex(first_row, first_row + table.num_rows)
         else:
             frame.index = pd.Index(cells[self.row_names].to_pandas()).rename(None)
-        frame.attrs = {"notes": list(self.notes), "reading": list(self.reading)}
+        units = {self.grid.label(at): rule.unit for at, rule in self.rules.items() if rule.unit}
+        frame.attrs = {"notes": list(self.notes), "reading": list(self.reading), "units": units}
         return frame
 
     def _surveys(self) -> tuple[dict[int, Survey], pa.Table]:

@@ -64,7 +64,7 @@ def read_table(
     -------
     pandas.DataFrame
         ``attrs["notes"]`` has sentences that a user should see, and ``attrs["reading"]`` has
-        plain facts on how the file was read.
+        plain facts on how the file was read. ``attrs["units"]`` has the units taken off columns.
 
     Raises
     ------
@@ -112,7 +112,7 @@ def _frames(source: Any, options: Options, *, whole: bool) -> Generator[pd.DataF
                     plan = Plan(grid, list(tables()).copy if whole else tables)
             yield from plan.frames()
     except DataError as error:
-        raise DataError(f"{name_of(source)}: {error}") from None
+        raise type(error)(f"{name_of(source)}: {error}") from None
     except UnicodeError as error:
         message = f"it cannot be decoded ({error}). Open it in binary mode."
         raise DataError(f"{name_of(source)}: {message}") from None
@@ -147,6 +147,13 @@ def _grid(source: Any, options: Options, stack: ExitStack) -> Grid:
         grid = Delimited(path, options, stack)
     grid.reading += packing
     return grid
+
+
+def take_notes(frame: pd.DataFrame) -> list[str]:
+    """Remove and return a frame's notes, since pandas would copy them in every operation."""
+    notes, units = frame.attrs["notes"], frame.attrs["units"]
+    frame.attrs = {"units": units} if units else {}
+    return list(notes)
 
 
 def with_factors(frame: pd.DataFrame, options: dict[str, Any]) -> pd.DataFrame:

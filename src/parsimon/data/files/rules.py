@@ -32,6 +32,7 @@ class Rule:
     reading: list[str] = field(default_factory=list)
     may_be_missing: bool = True
     is_numeric: bool = False
+    unit: str = ""
 
 
 def by_distinct(cells: Cells, read: Callable[[str], Any], kind: pa.DataType) -> Cells:

@@ -1,6 +1,7 @@
 """Excel and OpenDocument workbooks. A sheet is read into memory whole."""
 
 from collections.abc import Iterator
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
@@ -49,6 +50,8 @@ class Workbook(Grid):
         is_text = column in self.textual
         if not is_text and all(type(cell) in (int, float) or cell == "" for cell in cells):
             return pa.array([None if cell == "" else float(cell) for cell in cells], pa.float64())
+        if not is_text and all(type(cell) is timedelta or cell == "" for cell in cells):
+            return pa.array([None if cell == "" else cell for cell in cells], pa.duration("us"))
         # Numbers among text are written with the decimal mark that the text will be read with.
         mark = None if is_text else self.likely_mark
         return pa.array([_text(cell, mark) for cell in cells], pa.string())
