@@ -251,3 +251,12 @@ def test_a_large_gain_on_a_few_unlike_folds_is_clear():
         "Balance ~ Income + Limit + Student", rows, methods=["lasso"], cv=rows["Region"]
     )
     assert result.best.size_ > 0
+
+
+def test_a_strong_signal_in_few_rows_beats_the_mean():
+    chosen = []
+    for seed in range(10):
+        random = np.random.default_rng(seed)
+        X = random.normal(size=(45, 4))
+        chosen.append(compare(X, X.sum(axis=1) + random.normal(0, 1.8, 45), QUICK).best_method)
+    assert chosen.count("null") <= 2

@@ -15,6 +15,7 @@ from parsimon.assess.results import Comparison, Standing
 from parsimon.assess.trials import Outcome, TestSet, Trial, nests, on_folds, on_test_set
 from parsimon.assess.verdict import Judgement
 from parsimon.errors import DataError, OptionError, counted
+from parsimon.families import GAUSSIAN
 from parsimon.fitting import fit_sample
 from parsimon.intake import sample_for
 from parsimon.methods import make_method
@@ -193,12 +194,14 @@ def _concluded(entrants: list[Entrant], contest: Contest, notes: list[str]) -> C
 
 def _judgement(trials: dict[str, list[Trial]], contest: Contest, null: Entrant) -> Judgement:
     scores = [[trial.score for trial in each] for each in trials.values()]
+    family = null.sample.problem.family
+    design = contest.repeats, contest.overlap, contest.groups, contest.shuffled
     return Judgement(
         list(trials),
         np.array([np.mean([trial.size for trial in each]) for each in trials.values()]),
         np.array([sum(trial.seconds for trial in each) for each in trials.values()]),
-        Evidence(scores, contest.repeats, contest.overlap, contest.groups, contest.shuffled),
-        null.sample.problem.family,
+        Evidence(scores, *design, least_dispersion=float(family is not GAUSSIAN)),
+        family,
     )
 
 

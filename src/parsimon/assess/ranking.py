@@ -33,6 +33,8 @@ class Evidence:
     """For the scored rows of all parts, in order; dependent rows share a number."""
     shuffled: bool
     """Whether the parts were drawn at random, so that they differ only as their rows do."""
+    least_dispersion: float
+    """One for a family that fixes it, and zero for the Gaussian."""
 
     @lazy
     def _pooled(self) -> Floats:
@@ -104,11 +106,21 @@ class Evidence:
             return lead > self.tie
         directions = differences[rivals] / lengths[rivals, None]
         critical = stdtrit(self._freedom, ndtr(_largest_of(directions @ directions.T)))
-        t = lead[rivals] / spread[rivals]
+        credit = np.minimum(self._cost_of_noise(lengths), np.abs(lead)) if method == 0 else 0
+        t = (lead + credit)[rivals] / spread[rivals]
         skew = np.sum(directions**3, axis=1) * np.sqrt(self.repeats)  # Over the root of n.
         beaten = lead > self.tie
         beaten[rivals] &= t + skew * t**2 / 3 + skew**2 * t**3 / 27 + skew / 6 > critical
         return beaten | self._outclassed(method)
+
+    def _cost_of_noise(self, lengths: Floats) -> Floats:
+        """What each method would lose to the null model if all that it fitted were noise.
+
+        A log-likelihood ratio then has a mean of minus half its variance. Measured from there, not
+        from zero, a lead is tested at its proper level (Clark and West, 2007).
+        """
+        dispersion = max(self.loss[0], self.least_dispersion, 1e-300)
+        return lengths**2 / self._rows.shape[1] / (4 * dispersion)
 
     def _outclassed(self, method: int) -> Mask:
         """Halving the loss on every one of several parts is clear, however the parts differ."""
