@@ -54,7 +54,7 @@ def _find_target(
         j = members[i]
         drift[i], start[i] = lam * penalty[L2, j] - book[RIDGE, i], coef[j]
         stale |= drift[i] != 0
-    if stale and (lam == 0 or counters[STALE_SOLVES] >= count // 8 - 4):
+    if stale and counters[STALE_SOLVES] >= count // 8 - 4:
         for i in range(count):
             book[RIDGE, i] = lam * penalty[L2, members[i]]
         append(gram, factor, members, book, 0, count, False)
@@ -226,12 +226,15 @@ def solve_points(
         counters[COUNT] = append(gram, factor, members, book, 0, -counters[COUNT], False)
     while point < len(lams) and work < 2e8:
         lam, right, open_ = lams[point], xy[point % len(xy)], allowed[point % len(allowed)]
+        afresh = False  # Members that a ridge term kept independent may not be so without it.
+        for i in range(counters[COUNT]):
+            afresh |= lam == 0 and book[RIDGE, i] != 0
         for i in range(counters[COUNT] - 1, -1, -1):
-            if not open_[members[i]]:
+            if afresh or not open_[members[i]]:
                 free[members[i]] = False
                 remove(factor, members, book, counters, i)
         for j in range(m):
-            coef[j] = coef[j] if open_[j] else 0.0
+            coef[j] = coef[j] if open_[j] and not afresh else 0.0
         if steady and point > first and len(allowed) == 1 and 2 * counters[COUNT] > m:
             # By now gradients change slowly, so the last ones foretell which columns enter.
             count = counters[COUNT]

@@ -20,6 +20,8 @@ from parsimon.problem.moments import Margins, Moments, spread_of_means
 from parsimon.problem.rows import Rows
 
 EPSILON = float(np.finfo(np.float64).eps)
+LARGEST_STRETCH = 1e3
+"""Cross-products keep ten digits for a combination of the columns with multiples up to this."""
 
 
 @dataclass(eq=False)
@@ -102,7 +104,8 @@ class Problem:
         """The problem whose columns are those of the standardized predictors times `mapping`."""
         p, count = self.p, mapping.shape[1]
         layout = Layout.plain(("",) * count)
-        if not (self.tall and self.family is GAUSSIAN):
+        delicate = self.source is not None and count and abs(mapping).max() > LARGEST_STRETCH
+        if delicate or not (self.tall and self.family is GAUSSIAN):
             rows = self.rows
             matrix = np.empty((self.n, count))
             for span, block in rows.blocks(p, least=64):

@@ -17,21 +17,30 @@ def lams_of(grid: Grid, mix: float | None) -> Floats:
     return lams if len(grid) == 1 else np.unique(lams)[::-1].copy()
 
 
-def extended(path: Path, best: int) -> Grid | None:
-    """The grid with smaller penalties added, if the best is the smallest and there is room."""
+def extended(path: Path, best: int, spread: float) -> Grid | None:
+    """The grid with smaller penalties added, if the best is the smallest and there is room.
+
+    Columns whose units lie `spread` times apart need that much more room. The fit can then stand
+    still for decades, with the best point short of the edge, while those in small units wait.
+    """
     grid = path.grid
     mix = grid["l1_ratio"][best] if "l1_ratio" in grid else None
     lams = lams_of(grid, mix)
-    if len(lams) == 1 or grid["lam"][best] > lams[-1] or path.details.get("whole_range"):
+    last = np.flatnonzero(grid["lam"] == lams[-1])[0]
+    waiting = spread > 100 and path.sizes[best] == path.sizes[last] < path.width
+    if len(lams) == 1 or path.details.get("whole_range"):
+        return None
+    if grid["lam"][best] > lams[-1] and not waiting:
         return None
     # With the least squares refit in it, a relaxed path has nothing more to gain once all are in.
     if "gamma" in grid and path.sizes[best] == path.width:
         return None
     decades = round(float(np.log10(lams[0] / lams[-1])))
     room = MOST_DECADES + 3 * (mix == 0 or path.sizes[0] == path.width) - decades
+    room += int(np.log10(spread))
     if room <= 0:
         return None
-    count, reach = (40, 2) if decades == 2 else (30, room)
+    count, reach = (40, 2) if decades == 2 else (30, min(room, 6))
     more = lams[-1] * 10 ** np.linspace(0, -reach, count + 1)[1:]
     if mix is None:
         return {"lam": np.append(lams, more)}

@@ -12,8 +12,11 @@ import numpy as np
 from parsimon.arrays import Floats, Integers
 from parsimon.families import GAUSSIAN
 from parsimon.problem import Problem
+from parsimon.problem.problem import LARGEST_STRETCH
+from parsimon.problem.roots import ALIAS_TOLERANCE, stack
 
-RANK_TOLERANCE = 1e-11
+GRAM_TOLERANCE = 3e-6
+"""The shortest direction that cross-products alone can tell from rounding."""
 
 
 class _NewColumns(NamedTuple):
@@ -72,20 +75,41 @@ def _grams(members: Integers, problem: Problem) -> Floats:
     return np.concatenate(parts)
 
 
-def _whitened(members: Integers, problem: Problem) -> _NewColumns:
+def _axes(members: Integers, problem: Problem) -> tuple[Floats, Floats]:
+    """For each row of `members`, the singular values of those columns, and their directions."""
     values, vectors = np.linalg.eigh(_grams(members, problem))
-    group, which = np.nonzero(values > RANK_TOLERANCE)
-    entries = vectors[group, :, which] / np.sqrt(values[group, which, None])
+    lengths, directions = np.sqrt(np.maximum(values, 0)), vectors.transpose(0, 2, 1)
+    if problem.source is not None:
+        padding = np.zeros(directions.shape[1:])
+        for group in np.flatnonzero(lengths[:, 0] * LARGEST_STRETCH < 1):
+            triangle = stack([problem.columns(members[group]), padding])
+            _, lengths[group], directions[group] = np.linalg.svd(triangle)
+    return lengths * (lengths > _tolerance(members, problem)), directions
+
+
+def _tolerance(members: Integers, problem: Problem) -> Floats:
+    least = GRAM_TOLERANCE if problem.source is None else ALIAS_TOLERANCE
+    return problem.noise[members].max(axis=-1, keepdims=True, initial=least)
+
+
+def _whitened(members: Integers, problem: Problem) -> _NewColumns:
+    lengths, directions = _axes(members, problem)
+    group, which = np.nonzero(lengths)
+    entries = directions[group, which] / lengths[group, which, None]
     return _NewColumns(entries, members[group], members[group, 0])
 
 
 def _cleared(own: Integers, lower: Integers, problem: Problem) -> _NewColumns:
     both, count = np.append(lower, own), len(lower)
-    gram = _grams(both[None], problem)[0]
-    slopes = np.linalg.lstsq(gram[:count, :count], gram[:count, count:], rcond=RANK_TOLERANCE)[0]
+    ((lengths,), (directions,)), (tolerance,) = (
+        _axes(both[None], problem),
+        _tolerance(both, problem),
+    )
+    root = lengths[:, None] * directions
+    slopes = np.linalg.lstsq(root[:, :count], root[:, count:], rcond=tolerance)[0]
     clearing = np.vstack([-slopes, np.eye(len(own))])
-    values, vectors = np.linalg.eigh(clearing.T @ gram @ clearing)
-    real = values > RANK_TOLERANCE
-    entries = (clearing @ vectors[:, real] / np.sqrt(values[real])).T
+    _, lengths, directions = np.linalg.svd(root @ clearing, full_matrices=False)
+    real = lengths > tolerance
+    entries = directions[real] @ clearing.T / lengths[real, None]
     rows = np.broadcast_to(both, entries.shape)
     return _NewColumns(entries, rows, np.full(len(entries), own[0]))

@@ -16,7 +16,7 @@ from parsimon.methods.penalized.engines import ActiveSet
 from parsimon.methods.penalized.penalty import Penalty
 from parsimon.run import Run
 
-MOST_STEPS, MOST_ENTERING = 100, 30
+MOST_STEPS, MOST_ENTERING, PATIENCE = 100, 30, 3
 
 
 class _Fit(NamedTuple):
@@ -49,6 +49,7 @@ class LengthSolver:
 
     def solve(self, start: Floats, gap: float) -> Floats:
         fit = self._fit(self.penalty.lengths(start)[self.starts] * self.priced)
+        lowest, least, idle = np.inf, np.inf, 0
         for _ in range(MOST_STEPS):
             self.run.report(f"Solving at lam={self.lam:.3g}, {len(fit.columns):,} columns in")
             fitted = fit.coef @ self.matrix
@@ -56,7 +57,10 @@ class LengthSolver:
             over = self.penalty.lengths(gradient)[self.starts] - self.ridge * fit.lengths
             over = (over - self.price) * self.penalty.inverse_l1[self.starts] / self.lam
             worst = np.where(fit.lengths > 0, np.abs(over), over).max()
-            if 2 * worst * (self.price @ fit.lengths + 1e-4) <= gap:
+            # Where neither falls any more, rounding has the last word.
+            idle += worst > least / 2 and fit.objective > lowest - 1e-3 * gap
+            lowest, least = min(lowest, fit.objective), min(least, worst)
+            if 2 * worst * (self.price @ fit.lengths + 1e-4) <= gap or idle > PATIENCE:
                 break
             entering = np.argsort(-over)[: min(MOST_ENTERING, np.count_nonzero(over > 0))]
             blocks = np.union1d(np.flatnonzero(fit.lengths), entering)

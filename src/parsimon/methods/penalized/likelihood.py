@@ -213,7 +213,7 @@ class LikelihoodSet(WorkingSet):
             step = new - coef
             size = float(np.abs(self._curved(step)).max(initial=0.0))
             at_rounding = size > 0.9 * previous and size < 1e-9 * self.null_objective
-            still_running_off = lam == 0 and np.abs(step).max(initial=0) > 1e-4
+            still_running_off = lam == 0 and np.abs(self._eta(new) - self._eta(coef)).max() > 1e-4
             if settled := (size <= self._tolerance(new) or at_rounding) and not still_running_off:
                 coef = new
                 break

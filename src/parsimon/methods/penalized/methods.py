@@ -111,7 +111,9 @@ class PenalizedMethod(SelectingMethod):
         return paths.joined(parts, self._mixes() if self.name == "elastic-net" else None)
 
     def extend(self, problem: Problem, path: Path, best: int) -> Grid | None:
-        return grids.extended(path, best) if self.lam is None else None
+        norms = problem.norm[: problem.p][problem.norm[: problem.p] > 0]
+        spread = 1 if self.standardize or not len(norms) else norms.max() / norms.min()
+        return grids.extended(path, best, spread) if self.lam is None else None
 
     def remarks(self, problem: Problem, path: Path, point: int) -> list[str]:
         chosen = not self.pinned() and self.lam is not None

@@ -120,7 +120,8 @@ def bounded(request: Request, mix: float, bound: float) -> Path:
             with suppress(DataError):
                 excess_at(0.0)
                 return 0.0
-        return 1e-5 * lams[-1]
+        prices = request.shape.penalty.l1[request.shape.penalty.l1 > 0]
+        return 1e-5 * lams[-1] * (prices.min() / prices.max() if len(prices) else 1)
 
     survey = for_mix(quick, mix, None)
     lams, over = survey.grid["lam"], excess(survey) > 0

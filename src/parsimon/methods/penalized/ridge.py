@@ -96,8 +96,12 @@ class RidgeSolver:
         problem, found, p = self.problem, self.spectrum, self.problem.p
         flat = values.reshape(len(values) * values.shape[1], p)
         if found.left is None:
-            gradients = problem.cross[p:, :p] - (flat @ problem.gram).reshape(values.shape)
+            root = problem.full_model  # Cross-products would drown a weak direction's gradient.
+            assert root is not None
+            residuals = root.y.T - (flat @ root.x.T).reshape(*values.shape[:2], -1)
+            gradients = (residuals.reshape(len(flat), -1) @ root.x).reshape(values.shape)
             excess = (gradients - ridges / self.unit * self.penalty.l2 * values) * self.stretch
+            excess = (excess.reshape(flat.shape) @ found.basis.T).reshape(amounts.shape)
         else:
             if found.products is None:
                 fitted = problem.fitted(flat)
@@ -105,8 +109,7 @@ class RidgeSolver:
                 fitted = amounts.reshape(len(flat), -1) @ found.mixing @ found.products
             left_over = found.projections.T - (fitted @ found.left).reshape(amounts.shape)
             excess = left_over * np.sqrt(found.values) - ridges * amounts
-        curvature = np.where(ridges > 0, ridges, found.values.min(initial=1.0))
-        return np.sum(excess**2 / curvature, axis=2).max(axis=1)
+        return np.sum(excess**2 / (found.values + ridges), axis=2).max(axis=1)
 
     def leave_one_out(self, lams: Floats, run: Run) -> tuple[Floats, Floats]:
         """Each point's mean squared error, and a sample of residuals (points, responses, rows)."""

@@ -16,11 +16,18 @@ from parsimon.problem import Problem
 from parsimon.run import Run
 from parsimon.threads import parallel_map, spans
 
-IN_CACHE = 100_000
+IN_CACHE, LARGEST_GRAM = 100_000, 8000
 
 
 def dense(matrix: Any) -> Floats:
     return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
+
+
+def _most_for_gram(problem: Problem, penalty: Penalty) -> int:
+    n = problem.n
+    if penalty.block_of is not None:  # Descent reads each matrix once for a step.
+        return max(2 * n, 200)
+    return 600 if problem.sparse and n > 1000 else min(max(3 * n, 3000), LARGEST_GRAM)
 
 
 class WorkingSet:
@@ -44,6 +51,7 @@ class WorkingSet:
         self.engine = self.new_engine()
         # A ridge part lets in more columns than there are rows, and then the rows are cheaper.
         self._most_active = max(1.5 * problem.n, 500)
+        self._most_for_gram = _most_for_gram(problem, penalty)
         if self.complete:
             # The engines read only the leading block, so the whole of `cross` serves, uncopied.
             self.index, self.penalty, self.gram = np.arange(problem.p), penalty, problem.cross
@@ -57,13 +65,6 @@ class WorkingSet:
 
     def __len__(self) -> int:
         return self.leading + len(self.index)
-
-    @property
-    def _most_for_gram(self) -> int:
-        n = self.problem.n
-        if self.whole_penalty.block_of is not None:  # Descent reads each matrix once for a step.
-            return max(2 * n, 200)
-        return 600 if self.problem.sparse and n > 1000 else min(max(3 * n, 3000), 8000)
 
     def add(self, new: Integers) -> None:
         old, problem = len(self), self.problem
@@ -121,8 +122,9 @@ class WorkingSet:
     def back_to_exact(self) -> bool:
         """Descent can stall on nearly equal columns. Returns whether the active set takes over."""
         stalled = isinstance(self.engine, Descent) and self.engine.stalled
-        if not stalled or self.penalty.block_of is not None or len(self) > self._most_for_gram:
+        if not stalled or self.penalty.block_of is not None or len(self) > LARGEST_GRAM:
             return False
+        self._most_for_gram = LARGEST_GRAM
         self.gram, self.xy, self._most_active = np.zeros((0, 0)), np.zeros(0), np.inf
         self._extend_gram(0)
         self.engine = self.new_engine()
