@@ -52,12 +52,9 @@ def within_precision(path: Path, deviation: Floats, unit: float) -> Path:
     """Cut an extended grid where coefficients grow too large for its solutions to be certified.
 
     Rounding them to double precision alone costs a duality gap of their squared sum times 1e-16.
-    Far down, so does the rounding of a gradient beside a penalty that is hardly larger.
     """
     totals = np.abs(path.values[:, 0]) @ deviation[path.support] / unit
     lams, beyond = path.grid["lam"], totals > 1300
-    far = lams < lams[0] / 10**MOST_DECADES
-    beyond |= far & (path.measures["gap"] > target_gap(path.sizes))
     if "gamma" in path.grid:
         beyond &= path.grid["gamma"] == path.grid["gamma"].max()
     limit = min(lams[beyond].max(initial=-1.0), 0.999e-4 * lams[0])
