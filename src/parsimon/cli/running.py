@@ -1,5 +1,6 @@
 """Running a command to its end: one message for a failure, and an exit code that says which."""
 
+import gc
 import io
 import os
 import shlex
@@ -18,7 +19,11 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     """Run the command line and exit."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # A name that the terminal lacks is no failure.
         sys.stdout.reconfigure(errors="backslashreplace")
-    sys.exit(run(sys.argv[1:] if arguments is None else arguments))
+    # The libraries' many objects last to the end, so searching them for garbage is time lost.
+    gc.set_threshold(100_000)
+    code = run(sys.argv[1:] if arguments is None else arguments)
+    gc.freeze()
+    sys.exit(code)
 
 
 def run(arguments: Sequence[str]) -> int:
