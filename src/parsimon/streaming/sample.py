@@ -27,6 +27,7 @@ from parsimon.streaming.encoder import Ledger, changed_error
 from parsimon.streaming.plan import IN_MEMORY, Plan, Planner, Roles
 from parsimon.streaming.sources import Source, source_of
 from parsimon.streaming.totals import (
+    NARROW,
     Dealing,
     Fold,
     Totals,
@@ -160,7 +161,7 @@ class Stream:
             run = Run() if self.source.remote else self.run
             overlap = self.source.any_thread and run.jobs > 1
             work = partial(accumulate, self.plan, dealing, run, overlap)
-            with one_blas_thread(self.plan.width < 500):
+            with one_blas_thread(self.plan.width < NARROW):
                 totals = self.source.reduce(work, Totals.merge, self.plan.columns)
             if self._last is not None and self._last[1].ledger.rows != totals.ledger.rows:
                 raise changed_error("the number of rows differs")

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -19,9 +19,9 @@ from parsimon.streaming.batches import Batch, batch_rows
 from parsimon.streaming.encoder import Encoded, Ledger, changed_error, encode
 from parsimon.streaming.levels import Tally
 from parsimon.streaming.plan import Plan
-from parsimon.streaming.sources import ahead
+from parsimon.streaming.sources import ahead, in_order
 
-MOST_FOLDS = 100
+MOST_FOLDS, MOST_LANES, NARROW = 100, 4, 500
 KEPT_ROWS = 10_000
 """So many rows, over all folds, tell how held-out errors are spread."""
 
@@ -169,11 +169,15 @@ def accumulate(
     """The totals of one part. With `overlap`, another thread reads and encodes the next batch."""
     totals = Totals(0 if dealing.count == 1 else -(-KEPT_ROWS // (dealing.count or 5)))
     pieces = _encoded(plan, batches)
-    for encoded, start, total in _placed(ahead(pieces) if overlap else pieces, dealing, part):
-        totals.ledger.add(encoded.ledger)
-        if encoded.rows is not None:
-            keys, labels = dealing.labels(encoded, start, total)
-            _add(totals, plan, encoded, start, keys, labels, run.jobs)
+    # Each batch in hand has sums of its own, so wide ones are shared out by rows instead.
+    lanes = min(run.jobs, MOST_LANES) if plan.width < NARROW else 1
+    work = partial(_folds_of, totals, plan, dealing, run.jobs // lanes)
+    placed = _placed(ahead(pieces) if overlap else pieces, dealing, part)
+    for ledger, folds in in_order(work, placed, lanes):
+        totals.ledger.add(ledger)
+        require_room(plan, len({*totals.folds, *folds}))
+        for key, fold in folds.items():
+            totals.add(key, fold)
         run.report(f"Read {totals.ledger.rows['read']:,} rows")
     return totals
 
@@ -208,19 +212,16 @@ def _placed(
         raise changed_error("the number of rows differs")
 
 
-def _add(
-    totals: Totals,
-    plan: Plan,
-    encoded: Encoded,
-    start: int,
-    keys: Sequence[Any],
-    labels: Integers,
-    jobs: int,
-) -> None:
-    rows = encoded.rows
-    assert rows is not None
-    present = np.flatnonzero(np.bincount(labels)).tolist()
-    require_room(plan, len({*totals.folds, *(keys[k] for k in present)}))
+def _folds_of(
+    totals: Totals, plan: Plan, dealing: Dealing, jobs: int, placed: tuple[Encoded, int, int]
+) -> tuple[Ledger, dict[Any, Fold]]:
+    """One batch's share of each fold."""
+    encoded, start, total = placed
+    if (rows := encoded.rows) is None:
+        return encoded.ledger, {}
+    keys, labels = dealing.labels(encoded, start, total)
+    present, folds = np.flatnonzero(np.bincount(labels)).tolist(), {}
+    require_room(plan, len(present))
     members = [np.flatnonzero(labels == k) for k in present]
     for k, own, moments in zip(present, members, rows.moments(members, jobs), strict=True):
         levels = {
@@ -228,7 +229,8 @@ def _add(
             for variable, codes in encoded.codes.items()
         }
         own = own[_promising(start + own, totals.folds.get(keys[k]), totals.kept)]
-        totals.add(keys[k], Fold(moments, levels, Examples.of(rows.take(own), start + own)))
+        folds[keys[k]] = Fold(moments, levels, Examples.of(rows.take(own), start + own))
+    return encoded.ledger, folds
 
 
 def _promising(positions: Integers, fold: Fold | None, most: int) -> Integers:
