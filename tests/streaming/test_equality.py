@@ -164,6 +164,15 @@ def test_a_database_cursor_stays_on_its_thread():
     assert_same(found, Lasso("y ~ .").fit(frame))
 
 
+def test_batches_side_by_side_keep_the_same_rows_for_intervals():
+    frame = numbers(30_000)
+    pieces = cut(frame, range(700, 30_000, 700))
+    alone, together = (Lasso("y ~ .", n_jobs=jobs).fit(pieces) for jobs in (1, 4))
+    assert_same(together, alone)
+    limits = (fit.predict_interval(frame[:5]) for fit in (together, alone))
+    pd.testing.assert_frame_equal(*limits, rtol=1e-12, atol=0)
+
+
 def test_arrow_text_and_dictionaries():
     frame = untidy().assign(size=pd.Categorical(["s", "l", "m"] * 300, ["s", "m", "l"]))
     assert_same(Lasso("y ~ .").fit(pa.table(frame).to_batches(250)), Lasso("y ~ .").fit(frame))
