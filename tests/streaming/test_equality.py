@@ -156,6 +156,29 @@ def test_a_source_that_fills_one_array_again():
     assert_same(Lasso().fit(batches), Lasso().fit(values[:, :-1], values[:, -1]))
 
 
+@pytest.mark.parametrize("make", [OLS, Lasso])
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        lambda cells, names: pd.DataFrame(cells, columns=names, copy=False),
+        lambda cells, names: pl.from_numpy(cells, names, orient="row"),
+        lambda cells, names: pa.record_batch(list(cells.T), names=names),
+    ],
+    ids=["pandas", "polars", "arrow"],
+)
+def test_frames_over_one_array_that_is_filled_again(wrap, make):
+    frame = numbers().assign(w=np.linspace(1, 3, 900))
+    buffer = np.empty((300, 7), order="F")
+
+    def batches():
+        for start in (0, 300, 600):
+            buffer[:] = frame.values[start : start + 300]
+            yield wrap(buffer, list(frame))
+
+    found = make("y ~ .", n_jobs=2).fit(batches, sample_weight="w")
+    assert_same(found, make("y ~ .").fit(frame, sample_weight="w"))
+
+
 def test_a_database_cursor_stays_on_its_thread():
     frame = numbers()
     with closing(sqlite3.connect(":memory:")) as database:

@@ -35,6 +35,8 @@ class Batch:
     place: str = ""
     start: int = 0
     notes: Sequence[str] = ()
+    borrowed: bool = False
+    """Whether the source may fill the same memory with its next batch."""
 
     def __len__(self) -> int:
         if hasattr(self.data, "shape"):

@@ -1,6 +1,7 @@
 """From one batch to the rows that a fit uses, by the rules for a table in memory."""
 
 from collections import Counter
+from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -83,12 +84,11 @@ def encode(plan: Plan, batch: Batch) -> Encoded:
         ledger.rows.update(nonzero=int((response != 0).sum()), one=int((response == 1).sum()))
         codes = {variable: _codes(plan, sample, variable) for variable in plan.factors}
         keys = roles.folds or roles.groups or batch.groups
-        return Encoded(
-            ledger,
-            rows_of(predictors.matrix(), response, weights, offset),
-            codes,
-            None if keys is None else group_factor(keys, table, sample.rows),
-        )
+        labels = None if keys is None else group_factor(keys, table, sample.rows)
+        arrays = predictors.matrix(), response, weights, offset
+        if batch.borrowed:  # These may be views, and are summed after the source has moved on.
+            arrays, labels = deepcopy((arrays, labels))
+        return Encoded(ledger, rows_of(*arrays), codes, labels)
 
 
 def _require_match(plan: Plan, table: Table) -> None:

@@ -7,8 +7,6 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain
 from typing import Any, TypeVar
 
-import numpy as np
-
 from parsimon.errors import DataError
 from parsimon.streaming import is_dask
 from parsimon.streaming.batches import Batch
@@ -75,11 +73,10 @@ class Batches(Source):
         self.repeatable = not (isinstance(given, Iterator) or hasattr(given, "read_next_batch"))
 
     def batches(self, columns: Columns) -> Iterator[Batch]:
-        start = 0
+        start, borrowed = 0, not hasattr(self.given, "to_batches")
         for item in self._items(columns):
             data, y = item if isinstance(item, tuple) and len(item) == 2 else (item, None)
-            # A batch may have to wait for its folds, while the source fills its array again.
-            batch = Batch(data.copy("K") if type(data) is np.ndarray else data, y, start=start)
+            batch = Batch(data, y, start=start, borrowed=borrowed)
             start += len(batch)
             yield batch
 
