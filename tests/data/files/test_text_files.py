@@ -204,7 +204,7 @@ def test_other_code_pages_are_named_by_option():
         (b"\0" * 500, "not a CSV|empty"),
         ('[{"a": 1, "b": 2},\n{"a": 3, "b": 4}]', "not a CSV"),
         ("<!DOCTYPE html>\n<p>Not found</p>\n", "not a CSV"),
-        (gzip.compress(CLEAN.encode())[:-12], "cannot be unpacked"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-12], "cannot be unpacked"),
         (zipped("a.csv", "b.csv"), "archive of 2 files"),
     ],
     ids=lambda value: repr(value)[:24],
