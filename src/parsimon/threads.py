@@ -2,8 +2,9 @@
 
 import os
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from functools import cache
@@ -73,6 +74,29 @@ def parallel_map(
         finally:
             abandoned.set()
             pool.shutdown(cancel_futures=True)
+
+
+def ahead(items: Iterator[Item]) -> Iterator[Item]:
+    """The items, each made on another thread while the one before it is in use."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = pool.submit(next, items, None)
+            yield item
+
+
+def in_order(work: Callable[[Item], Result], items: Iterator[Item], jobs: int) -> Iterator[Result]:
+    """`map` on threads, with at most `jobs` items waiting. `Executor.map` would take them all."""
+    if jobs == 1:
+        yield from map(work, items)
+        return
+    with ThreadPoolExecutor(jobs) as pool:
+        calls: deque[Future[Result]] = deque()
+        for item in items:
+            calls.append(pool.submit(work, item))
+            if len(calls) > jobs:
+                yield calls.popleft().result()
+        yield from (call.result() for call in calls)
 
 
 def checkpoint() -> None:

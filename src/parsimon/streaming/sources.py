@@ -1,18 +1,14 @@
 """Where batches come from, and how a pass over them runs on one machine."""
 
 import os
-from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain
-from typing import Any, TypeVar
+from typing import Any
 
 from parsimon.errors import DataError
 from parsimon.streaming import is_dask
 from parsimon.streaming.batches import Batch
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 Columns = Sequence[str] | None
 Work = Callable[[Iterator[Batch], int], Any]
 """What a pass makes of the batches of one part, given the part's number."""
@@ -117,26 +113,3 @@ def source_of(data: Any, y: Any = None, weights: Any = None, groups: Any = None)
 
         return Files(data)
     return Batches(data)
-
-
-def ahead(items: Iterator[Item]) -> Iterator[Item]:
-    """The items, each made on another thread while the one before it is in use."""
-    with ThreadPoolExecutor(1) as pool:
-        coming = pool.submit(next, items, None)
-        while (item := coming.result()) is not None:
-            coming = pool.submit(next, items, None)
-            yield item
-
-
-def in_order(work: Callable[[Item], Result], items: Iterator[Item], jobs: int) -> Iterator[Result]:
-    """`map` on threads, with at most `jobs` items waiting. `Executor.map` would take them all."""
-    if jobs == 1:
-        yield from map(work, items)
-        return
-    with ThreadPoolExecutor(jobs) as pool:
-        calls: deque[Future[Result]] = deque()
-        for item in items:
-            calls.append(pool.submit(work, item))
-            if len(calls) > jobs:
-                yield calls.popleft().result()
-        yield from (call.result() for call in calls)

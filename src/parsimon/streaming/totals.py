@@ -19,9 +19,11 @@ from parsimon.streaming.batches import Batch, batch_rows
 from parsimon.streaming.encoder import Encoded, Ledger, changed_error, encode
 from parsimon.streaming.levels import Tally
 from parsimon.streaming.plan import Plan
-from parsimon.streaming.sources import ahead, in_order
+from parsimon.threads import ahead, in_order
 
-MOST_FOLDS, MOST_LANES, NARROW = 100, 4, 500
+MOST_FOLDS = 100
+NARROW, MOST_LANES = 500, 4
+"""Below so many columns, so many batches may be summed side by side."""
 KEPT_ROWS = 10_000
 """So many rows, over all folds, tell how held-out errors are spread."""
 
@@ -221,7 +223,7 @@ def _folds_of(
         return encoded.ledger, {}
     keys, labels = dealing.labels(encoded, start, total)
     present, folds = np.flatnonzero(np.bincount(labels)).tolist(), {}
-    require_room(plan, len(present))
+    require_room(plan, len(present))  # Before the sums are made; the caller counts all batches.
     members = [np.flatnonzero(labels == k) for k in present]
     for k, own, moments in zip(present, members, rows.moments(members, jobs), strict=True):
         levels = {
